@@ -1,0 +1,1 @@
+"""The archive of published releases, and its Intake catalog."""

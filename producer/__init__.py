@@ -1,0 +1,1 @@
+"""Select rows and features, calibrate, and write a release; also the simulator."""

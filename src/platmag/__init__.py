@@ -1,0 +1,1 @@
+"""Calibrate satellite platform magnetometers into validated, published data products."""

@@ -1,0 +1,112 @@
+"""The mission file as a whole."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Discriminator, Field, NonNegativeInt, PositiveFloat, Tag, model_validator
+
+from platmag.mission.gate import Gate
+from platmag.mission.streams import (
+    HeldAttitude,
+    Housekeeping,
+    Magnetometers,
+    MeasuredAttitude,
+    Orbit,
+    StreamTable,
+)
+from platmag.mission.table import (
+    ARCHIVE_PATH_PATTERN,
+    CODE_PATTERN,
+    NAME_PATTERN,
+    Files,
+    Table,
+    Text,
+    UtcTime,
+)
+
+
+class Reference(Table):
+    model: Text
+    lithosphere: Text | None = None
+    rc: Text | None = None
+    kp: Files
+    dst: Files
+    f107: Files | None = None
+
+    @property
+    def is_igrf(self) -> bool:
+        return self.model.lower() == "igrf"
+
+
+class Exclusion(Table):
+    """From `start` up to, but not including, `end`."""
+
+    start: UtcTime
+    end: UtcTime
+    reason: Text = "no reason given"
+
+    @model_validator(mode="after")
+    def _start_precedes_end(self) -> Self:
+        if self.start >= self.end:
+            raise ValueError("`start` must come before `end`")
+        return self
+
+
+class Selection(Table):
+    max_kp: float = Field(default=2, ge=0, le=9)
+    max_dst: PositiveFloat = 30
+    exclude: list[Exclusion] = []
+    outliers: Literal["residuals", "three-sigma"] = "residuals"
+    split: Literal["blocks", "random"] = "blocks"
+
+
+class Conjunctions(Table):
+    name: Text
+    files: Files
+
+
+class Credit(Table):
+    """Who made the product, and on what terms. Nothing here has a default."""
+
+    author: Text | None = None
+    institution: Text | None = None
+    contact: Text | None = None
+    license: Text | None = None
+    doi: Text | None = None
+    citation: Text | None = None
+    acknowledgement: Text | None = None
+
+
+def _attitude_kind(table: object) -> str:
+    held = isinstance(table, HeldAttitude) or table == {"frame": "lvlh"}
+    return "<held>" if held else "<measured>"
+
+
+class Settings(Table):
+    name: str = Field(pattern=NAME_PATTERN)
+    code: str = Field(pattern=CODE_PATTERN)
+    description: Text | None = None
+    archive_path: str | None = Field(default=None, pattern=ARCHIVE_PATH_PATTERN)
+    simulated: bool = False
+    seed: NonNegativeInt = 0
+    reference: Reference
+    magnetometers: Magnetometers
+    orbit: Orbit
+    attitude: Annotated[
+        Annotated[HeldAttitude, Tag("<held>")] | Annotated[MeasuredAttitude, Tag("<measured>")],
+        Discriminator(_attitude_kind),
+    ]
+    housekeeping: list[Housekeeping] = []
+    selection: Selection = Selection()
+    conjunctions: Conjunctions | None = None
+    credit: Credit = Credit()
+    gate: Gate = Gate()
+
+    @property
+    def streams(self) -> dict[str, StreamTable]:
+        """Every table that reads files, by the name that messages and the manifest give it."""
+        tables: dict[str, StreamTable] = {"magnetometers": self.magnetometers, "orbit": self.orbit}
+        if isinstance(self.attitude, MeasuredAttitude):
+            tables["attitude"] = self.attitude
+        for number, table in enumerate(self.housekeeping, start=1):
+            tables[f"housekeeping {number}"] = table
+        return tables

@@ -1,0 +1,1 @@
+"""What a release is: its variables, file names and manifest."""

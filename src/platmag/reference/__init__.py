@@ -1,0 +1,1 @@
+"""The reference field, and magnetic coordinates."""

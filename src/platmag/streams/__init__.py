@@ -1,0 +1,1 @@
+"""Read a mission's files, and put them on the magnetometers' times."""

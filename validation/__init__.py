@@ -1,0 +1,1 @@
+"""The gate that a release must pass before it is published."""
