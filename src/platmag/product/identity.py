@@ -40,13 +40,17 @@ class Identity(BaseModel):
     credit: Credit
     platmag_version: str
 
+    def product_type(self, kind: FileKind) -> str:
+        """What stands between the mission's code and the dates in a file name."""
+        return "MAG_ACAL_CORR_ML" if kind == "calcorr" else f"MODEL_{self.reference.tag}"
+
     def cdf_path(self, kind: FileKind, day: np.datetime64) -> str:
         """The path of a daily file within the release."""
-        product = "MAG_ACAL_CORR_ML" if kind == "calcorr" else f"MODEL_{self.reference.tag}"
+        product = self.product_type(kind)
         date = str(day.astype("M8[D]")).replace("-", "")
         return f"{kind}/{self.code}_{product}_{date}T000000_{date}T235959_{self.version}.cdf"
 
     def netcdf_path(self, month: np.datetime64) -> str:
         """The path of a monthly file within the release."""
         date = str(month.astype("M8[M]")).replace("-", "")
-        return f"netcdf/{self.code}_MAG_ACAL_CORR_ML_{date}_{self.version}.nc"
+        return f"netcdf/{self.code}_{self.product_type('calcorr')}_{date}_{self.version}.nc"

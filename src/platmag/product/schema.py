@@ -23,6 +23,16 @@ class BFlag(IntFlag):
     EXCLUDED = 16
 
 
+class Filling(IntEnum):
+    NOTHING_FILLED_IN = 0
+    FEATURE_FILLED_IN = 1
+
+
+class Activity(IntEnum):
+    QUIET = 0
+    DISTURBED_OR_UNKNOWN = 1
+
+
 class Split(IntEnum):
     UNUSED = 0
     TRAINING = 1
@@ -53,10 +63,13 @@ class Variable:
     dtype: str = "float64"
     files: tuple[FileKind, ...] = ("calcorr",)
     """The daily CDF files that hold it. The monthly netCDF files hold every variable."""
+    meanings: type[IntEnum] | type[IntFlag] | None = None
+    """For a flag: what its values or bits stand for."""
 
 
 TIME = "Timestamp"
 """The record dimension of every file: UTC, strictly increasing, to the millisecond."""
+TIME_DESCRIPTION = "UTC, strictly increasing, to the millisecond"
 
 _BOTH: tuple[FileKind, ...] = ("calcorr", "chaos")
 _FIELD_RANGE = (-100_000.0, 100_000.0)
@@ -93,13 +106,13 @@ VARIABLES = (
     Variable("B_FLAG", "B_FLAG",
              "Bits: 1 outlier, 2 interpolated across a gap, 4 an activity index is missing, "
              "8 a feature in use is far outside what training saw, 16 excluded by the producer",
-             "1", (0, 31), dtype="int8"),
+             "1", (0, 31), dtype="int8", meanings=BFlag),
     Variable("NaN_FLAG", "NaN-Flag", "1 where a feature that the calibration uses was filled in",
-             "1", (0, 1), dtype="int8"),
+             "1", (0, 1), dtype="int8", meanings=Filling),
     Variable("KP_DST_FLAG", "KP_Dst_Flag", "1 where Kp > 2 or |Dst| > 30 nT, or either is unknown",
-             "1", (0, 1), dtype="int8"),
+             "1", (0, 1), dtype="int8", meanings=Activity),
     Variable("SPLIT", "Training and test split",
              "0 not used, 1 used to fit or choose anything, 2 held out for testing",
-             "1", (0, 2), dtype="int8"),
+             "1", (0, 2), dtype="int8", meanings=Split),
 )
 # fmt: on

@@ -1,0 +1,117 @@
+"""A monthly netCDF-4 file, with CF and ACDD attributes."""
+
+import math
+from collections.abc import Mapping
+from enum import IntFlag
+from pathlib import Path
+from typing import Any
+
+import h5netcdf
+import h5py
+import numpy as np
+
+from platmag.arrays import Times
+from platmag.product import statements
+from platmag.product.identity import Identity
+from platmag.product.schema import TIME, TIME_DESCRIPTION, VARIABLES, Variable
+
+_MAX_CHUNK_ROWS = 2**18
+_STANDARD_NAMES = {"Latitude": "latitude", "Longitude": "longitude"}
+_POSITION = ("Latitude", "Longitude", "Radius")
+_TIME_ATTRIBUTES = {
+    "standard_name": "time",
+    "long_name": "Time",
+    "comment": TIME_DESCRIPTION,
+    "units": "milliseconds since 1970-01-01 00:00:00",
+    "calendar": "standard",
+    "units_metadata": "leap_seconds: none",
+    "axis": "T",
+    "coverage_content_type": "coordinate",
+}
+
+
+def write_netcdf(
+    path: Path, identity: Identity, time: Times, values: Mapping[str, np.ndarray]
+) -> None:
+    # Equal chunks, since a chunk takes its full room on disk even when nearly empty.
+    chunk_rows = math.ceil(len(time) / math.ceil(len(time) / _MAX_CHUNK_ROWS))
+    with h5netcdf.File(path, "w-") as file:
+
+        def add(name: str, axes: tuple[str, ...], array: np.ndarray, attributes: Any) -> None:
+            chunks = (chunk_rows, *array.shape[1:])
+            stored = file.create_variable(name, (TIME, *axes), data=array, chunks=chunks)
+            _set_attributes(stored, attributes)
+
+        _set_attributes(file, _global_attributes(identity, time))
+        file.dimensions[TIME] = None
+        file.resize_dimension(TIME, len(time))
+        add(TIME, (), time.astype(np.int64), _TIME_ATTRIBUTES)
+        for axis in dict.fromkeys(variable.axis for variable in VARIABLES if variable.axis):
+            file.dimensions[axis.name] = len(axis.labels)
+            labels = file.create_variable(axis.name, (axis.name,), h5py.string_dtype())
+            labels[:] = np.array(axis.labels, object)
+            _set_attributes(labels, {"long_name": "Component"})
+        for variable in VARIABLES:
+            axes = (variable.axis.name,) if variable.axis else ()
+            add(variable.name, axes, values[variable.name], _variable_attributes(variable))
+
+
+def _set_attributes(target: Any, attributes: Mapping[str, Any]) -> None:
+    for name, value in attributes.items():
+        if value is not None:
+            target.attrs[name] = value
+
+
+def _global_attributes(identity: Identity, time: Times) -> dict[str, str | None]:
+    credit = identity.credit
+    return {
+        "Conventions": "CF-1.11, ACDD-1.3",
+        "title": statements.title(identity),
+        "summary": statements.summary(identity),
+        "comment": statements.GOOD_ROWS,
+        "keywords": "geomagnetic field, platform magnetometer, satellite, calibration",
+        "source": "simulation" if identity.simulated else "satellite platform magnetometers",
+        "history": f"Calibrated by platmag {identity.platmag_version}, method {identity.method}",
+        "platform": identity.name,
+        "instrument": "platform magnetometer",
+        "processing_level": "calibrated",
+        "product_version": identity.version,
+        "simulated": str(identity.simulated).lower(),
+        "reference_field": identity.reference.description,
+        "time_coverage_start": f"{time[0]}Z",
+        "time_coverage_end": f"{time[-1]}Z",
+        "creator_name": credit.author,
+        "institution": credit.institution,
+        "contact": credit.contact,
+        "license": credit.license,
+        "doi": credit.doi,
+        "references": statements.citation(identity),
+        "acknowledgement": credit.acknowledgement,
+    }
+
+
+def _variable_attributes(variable: Variable) -> dict[str, Any]:
+    """There is no `_FillValue`: xarray would read the flags as floats."""
+    attributes: dict[str, Any] = {
+        "long_name": variable.long_name,
+        "standard_name": _STANDARD_NAMES.get(variable.name),
+        "comment": variable.description,
+        "units": variable.unit,
+        "valid_range": np.array(variable.valid_range, variable.dtype),
+        "coverage_content_type": _content_type(variable),
+    }
+    if meanings := variable.meanings:
+        key = "flag_masks" if issubclass(meanings, IntFlag) else "flag_values"
+        attributes[key] = np.array(list(meanings), variable.dtype)
+        attributes["flag_meanings"] = " ".join(meanings.__members__).lower()
+    return attributes
+
+
+def _content_type(variable: Variable) -> str:
+    if variable.name in _POSITION:
+        return "coordinate"
+    if variable.meanings or variable.name == "B_ERR":
+        return "qualityInformation"
+    if "calcorr" not in variable.files:
+        return "modelResult"
+    return "physicalMeasurement" if variable.unit == "nT" else "auxiliaryInformation"
