@@ -55,6 +55,7 @@ class StreamTable(Table):
     start: UtcTime | None = None
     end: UtcTime | None = None
     fill_values: list[float] = []
+    decimal: Literal[".", ","] | None = None
 
     @model_validator(mode="after")
     def _start_precedes_end(self) -> Self:

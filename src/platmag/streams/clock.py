@@ -1,0 +1,76 @@
+"""A file's time column, as TAI microseconds."""
+
+import numpy as np
+import pyarrow as pa
+
+from platmag.arrays import Bools, Ints, Times
+from platmag.errors import InputError
+from platmag.mission.streams import Clock, TimeUnit
+from platmag.streams.dates import parse_dates
+from platmag.streams.files import DataFile
+from platmag.streams.numbers import is_numeric, is_text, required_floats
+from platmag.times import SECOND_US, utc_to_tai
+
+NO_TIME = np.iinfo(np.int64).min
+
+_MICROSECONDS: dict[TimeUnit, float] = {
+    "d": 86_400e6,
+    "h": 3_600e6,
+    "min": 60e6,
+    "s": 1e6,
+    "ms": 1e3,
+    "us": 1.0,
+    "ns": 1e-3,
+}
+_TAI_AHEAD_US = {"tai": 0, "gps": 19 * SECOND_US, "tt": -32_184_000}
+# Clocks that are unset or hold a fill value fall outside these.
+_EARLIEST, _LATEST = np.datetime64("1972-01-01"), np.datetime64("2100-01-01")
+
+
+def read_clock(file: DataFile, clock: Clock, setting: str) -> Ints:
+    """The time of each row, or NO_TIME."""
+    names = [file.require(column, setting) for column in clock.columns]
+    if not file.rows:
+        return np.empty(0, np.int64)
+    table = file.read(names, slice(0, file.rows))
+    column, leap = table[names[0]], np.zeros(file.rows, bool)
+    if clock.epoch and clock.unit:
+        time = np.datetime64(clock.epoch, "us") + _counted(file, table, names[0], clock.unit)
+    else:
+        time, leap = _dated(file, column, clock, setting)
+    if clock.fraction:
+        time = time + _counted(file, table, names[1], clock.fraction.unit)
+    known = (time >= _EARLIEST) & (time < _LATEST)
+    if not known.any():
+        raise InputError(
+            f"{file.path}: '{clock.column}' gives no time between 1972 and 2100. Correct {setting}."
+        )
+    if clock.scale in (None, "utc"):
+        tai = utc_to_tai(time) + leap * SECOND_US
+    else:
+        tai = time.astype(np.int64) + _TAI_AHEAD_US[clock.scale]
+    return np.where(known, tai, NO_TIME)
+
+
+def _counted(
+    file: DataFile, table: pa.Table, name: str, unit: TimeUnit
+) -> np.typing.NDArray[np.timedelta64]:
+    microseconds = required_floats(table[name], file.path, name) * _MICROSECONDS[unit]
+    return np.where(np.abs(microseconds) < 1e18, microseconds.round(), np.nan).astype("m8[us]")
+
+
+def _dated(
+    file: DataFile, column: pa.ChunkedArray, clock: Clock, setting: str
+) -> tuple[Times, Bools]:
+    if pa.types.is_temporal(column.type) and column.to_numpy().dtype.kind == "M":
+        return column.to_numpy().astype("M8[us]"), np.zeros(len(column), bool)
+    if is_numeric(column) and not clock.format:
+        raise InputError(
+            f"{file.path}: '{clock.column}' holds numbers, not dates. Say what they count in "
+            f'{setting}, such as {{ column = "{clock.column}", epoch = 1970-01-01T00:00:00, '
+            'unit = "s", scale = "utc" }.'
+        )
+    if pa.types.is_nested(column.type):
+        raise InputError(f"{file.path}: '{clock.column}' holds {column.type}. Correct {setting}.")
+    text = column if is_text(column) else column.cast(pa.string())
+    return parse_dates(text, clock.format, file.path, setting)
