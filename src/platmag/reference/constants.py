@@ -24,5 +24,5 @@ DIPOLE_NT = (-29442.0, -1501.0, 4797.1)
 """g10, g11 and h11 of the dipole that fixes its axis; CHAOS uses the same."""
 RC_FACTOR = -0.92
 """Degree-1 coefficient along that axis for each nT of RC, external and induced alike."""
-QUIET_FIELD_NT = 11.0
-"""The external coefficient along that axis when RC is zero."""
+GSM_FIELD_NT = 11.3
+"""A constant external coefficient along the Z axis of GSM (not along the dipole axis)."""

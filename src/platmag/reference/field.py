@@ -13,7 +13,11 @@ from platmag.reference import constants
 from platmag.reference.batches import check_dates, checked_positions, in_batches
 from platmag.reference.chaos_file import read_chaos
 from platmag.reference.core import Core
-from platmag.reference.magnetosphere import ChaosMagnetosphere, Magnetosphere, RingCurrent
+from platmag.reference.magnetosphere import (
+    ChaosMagnetosphere,
+    DegreeOneMagnetosphere,
+    Magnetosphere,
+)
 from platmag.reference.rc_index import RcIndex, load_rc
 from platmag.reference.shc import read_shc
 from platmag.reference.synthesis import Expansion, Points
@@ -65,12 +69,11 @@ class ReferenceModel:
         sources = Expansion.of(unit_sets, "external"), Expansion.of(unit_sets, "internal")
 
         def fill(rows: slice) -> None:
-            days = mjd2000(time[rows])
             points = Points.geocentric(*(values[rows] for values in position))
-            field.core[rows] = self.core.field(days, points)
+            field.core[rows] = self.core.field(mjd2000(time[rows]), points)
             if self.lithosphere is not None:
                 field.lithosphere[rows] = self.lithosphere.fields(points)[:, 0].T
-            coefficients = self.magnetosphere.coefficients(days, *self.rc.at(time[rows]))
+            coefficients = self.magnetosphere.coefficients(time[rows], *self.rc.at(time[rows]))
             for source, amounts in zip(sources, coefficients, strict=True):
                 field.external[rows] += source.combined(points, amounts)
 
@@ -105,7 +108,7 @@ def _igrf(rc: RcIndex) -> ReferenceModel:
         span_mjd2000=breaks[[0, -1]],
         core=Core(breaks, np.stack([rates, igrf.coefficients[:-1]], axis=1)),
         lithosphere=None,
-        magnetosphere=RingCurrent(),
+        magnetosphere=DegreeOneMagnetosphere(),
         rc=rc,
     )
 

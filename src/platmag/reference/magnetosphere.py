@@ -6,11 +6,14 @@ from typing import Protocol
 
 import numpy as np
 
-from platmag.arrays import Floats
+from platmag.arrays import Floats, Times
+from platmag.frames import unit_vectors
 from platmag.reference import constants
 from platmag.reference.batches import interval_of
 from platmag.reference.chaos_file import ChaosFile
 from platmag.reference.kernels import add_waves
+from platmag.reference.magnetic_coordinates import sun_direction_itrf
+from platmag.times import mjd2000
 
 _NEGLIGIBLE = 1e-9  # nT, or nT for each nT of a driver
 
@@ -18,21 +21,22 @@ _NEGLIGIBLE = 1e-9  # nT, or nT for each nT of a driver
 class Magnetosphere(Protocol):
     size: int
 
-    def coefficients(self, days: Floats, rc_external: Floats, rc_induced: Floats) -> Floats:
+    def coefficients(self, time: Times, rc_external: Floats, rc_induced: Floats) -> Floats:
         """(2, size, n) in nT: the external coefficients, then the induced ones."""
 
 
-class RingCurrent:
-    """The degree-1 field that goes with IGRF."""
+class DegreeOneMagnetosphere:
+    """IGRF's companion: the ring current along the dipole axis, and a constant field in GSM."""
 
     size = 3
 
-    def coefficients(self, days: Floats, rc_external: Floats, rc_induced: Floats) -> Floats:
-        axis = -np.array(constants.DIPOLE_NT) / np.linalg.norm(constants.DIPOLE_NT)
-        external = constants.RC_FACTOR * rc_external + constants.QUIET_FIELD_NT
-        return np.array(
-            [np.outer(axis, external), np.outer(axis, constants.RC_FACTOR * rc_induced)]
-        )
+    def coefficients(self, time: Times, rc_external: Floats, rc_induced: Floats) -> Floats:
+        # Vectors are held as (z, x, y), the order of the degree-1 coefficients.
+        axis = -unit_vectors(np.array(constants.DIPOLE_NT))
+        sun = sun_direction_itrf(time)[:, [2, 0, 1]]
+        gsm_z = unit_vectors(axis - np.einsum("ni,i->n", sun, axis)[:, None] * sun)
+        ring = constants.RC_FACTOR * axis[:, None]
+        return np.array([ring * rc_external + constants.GSM_FIELD_NT * gsm_z.T, ring * rc_induced])
 
 
 class ChaosMagnetosphere:
@@ -78,7 +82,8 @@ class ChaosMagnetosphere:
         self._links = np.array([key[:2] for key, _ in kept], dtype=np.int64)
         self._waves = np.array([(abs(w), key[2], np.angle(w) / (2 * np.pi)) for key, w in kept])
 
-    def coefficients(self, days: Floats, rc_external: Floats, rc_induced: Floats) -> Floats:
+    def coefficients(self, time: Times, rc_external: Floats, rc_induced: Floats) -> Floats:
+        days = mjd2000(time)
         baselines = [b.values[interval_of(b.breaks_mjd2000, days)] for b in self._baselines]
         drivers = np.array([np.ones_like(days), rc_external, rc_induced, *baselines])
         out = np.zeros((2 * self.size, len(days)))
