@@ -40,7 +40,10 @@ def made_up_values(rows, seed=0):
     values = {}
     for variable in VARIABLES:
         shape = (rows, len(variable.axis.labels)) if variable.axis else rows
-        values[variable.name] = random.uniform(*variable.valid_range, shape).astype(variable.dtype)
+        lowest, highest = variable.valid_range
+        draw = random.integers if variable.meanings else random.uniform
+        array = draw(lowest, highest + bool(variable.meanings), shape)
+        values[variable.name] = array.astype(variable.dtype)
     return values
 
 

@@ -16,6 +16,9 @@ from platmag.product.schema import TIME, TIME_DESCRIPTION, VARIABLES, Axis, File
 _UNIX_EPOCH_MS = 62_167_219_200_000
 _VALID_TIMES = np.array(["1950-01-01", "2100-01-01"], "M8[ms]")
 _FLOAT_FILL = -1e31
+_MAX_CATDESC_LENGTH = 80
+_NOT_STATED = "Not stated"  # For attributes that ISTP does not allow to be left out.
+_UNITS = {"1": " ", "degrees_north": "degree", "degrees_east": "degree"}
 # By the schema's type: the CDF type, and the fill value and display format that ISTP asks for.
 _TYPES = {"float64": ("CDF_DOUBLE", _FLOAT_FILL, "F14.5"), "int8": ("CDF_INT1", -128, "I4")}
 _CONTENTS = {"calcorr": "Calibrated magnetic field", "chaos": "Reference magnetic field"}
@@ -25,7 +28,7 @@ def write_cdf(
     path: Path, identity: Identity, kind: FileKind, time: Times, values: Mapping[str, np.ndarray]
 ) -> None:
     variables = [variable for variable in VARIABLES if kind in variable.files]
-    attributes = _global_attributes(identity, kind, path.stem)
+    attributes = _global_attributes(identity, kind, time[0])
     with CDF(path, {"Majority": "row_major", "Encoding": CDF.IBMPC_ENCODING}) as cdf:
         cdf.write_globalattrs({name: {0: text} for name, text in attributes.items() if text})
         cdf.write_var(_layout(TIME, "CDF_EPOCH"), _time_attributes(), _cdf_epoch(time))
@@ -52,7 +55,9 @@ def _layout(name: str, cdf_type: str, shape: tuple[int, ...] = ()) -> dict[str, 
     }
 
 
-def _global_attributes(identity: Identity, kind: FileKind, stem: str) -> dict[str, str | None]:
+def _global_attributes(
+    identity: Identity, kind: FileKind, day: np.datetime64
+) -> dict[str, str | None]:
     credit, product = identity.credit, identity.product_type(kind)
     label = " (simulated)" if identity.simulated else ""
     return {
@@ -65,7 +70,7 @@ def _global_attributes(identity: Identity, kind: FileKind, stem: str) -> dict[st
         "Data_type": f"{product.partition('_')[2]}>{_CONTENTS[kind]}",
         "Instrument_type": "Magnetic Fields (space)",
         "Data_version": identity.version,
-        "Logical_file_id": stem,
+        "Logical_file_id": f"{identity.code}_{product}_{day.item():%Y%m%d}_v{identity.version}",
         "Logical_source": f"{identity.code}_{product}",
         "Logical_source_description": f"{_CONTENTS[kind]} at {identity.name}{label}",
         "TEXT": f"{statements.summary(identity)} {statements.GOOD_ROWS}",
@@ -73,8 +78,8 @@ def _global_attributes(identity: Identity, kind: FileKind, stem: str) -> dict[st
         "Simulated": str(identity.simulated).lower(),
         "Reference_field": identity.reference.description,
         "Software_version": f"platmag {identity.platmag_version}",
-        "PI_name": credit.author,
-        "PI_affiliation": credit.institution,
+        "PI_name": credit.author or _NOT_STATED,
+        "PI_affiliation": credit.institution or _NOT_STATED,
         "Contact": credit.contact,
         "Rules_of_use": credit.license,
         "DOI": credit.doi,
@@ -103,14 +108,16 @@ def _time_attributes() -> dict[str, Any]:
 def _variable_attributes(variable: Variable) -> dict[str, Any]:
     cdf_type, fill, display_format = _TYPES[variable.dtype]
     lowest, highest = np.array(variable.valid_range, variable.dtype)
+    brief = len(variable.description) <= _MAX_CATDESC_LENGTH
     label = {"LABL_PTR_1": variable.axis.name} if variable.axis else {"LABLAXIS": variable.name}
     return {
         "FIELDNAM": variable.long_name,
-        "CATDESC": variable.description,
+        "CATDESC": variable.description if brief else variable.long_name,
+        "VAR_NOTES": variable.description,
         "VAR_TYPE": "data",
         "DEPEND_0": TIME,
         "DISPLAY_TYPE": "time_series",
-        "UNITS": " " if variable.unit == "1" else variable.unit,
+        "UNITS": _UNITS.get(variable.unit, variable.unit),
         "FORMAT": display_format,
         "FILLVAL": [fill, cdf_type],
         "VALIDMIN": [lowest, cdf_type],

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import h5netcdf
-import h5py
 import numpy as np
 
 from platmag.arrays import Times
 from platmag.product import statements
 from platmag.product.identity import Identity
-from platmag.product.schema import TIME, TIME_DESCRIPTION, VARIABLES, Variable
+from platmag.product.schema import TIME, TIME_DESCRIPTION, VARIABLES, Axis, Variable
 
 _MAX_CHUNK_ROWS = 2**18
+_LETTER = "letter"
 _STANDARD_NAMES = {"Latitude": "latitude", "Longitude": "longitude"}
 _POSITION = ("Latitude", "Longitude", "Radius")
 _TIME_ATTRIBUTES = {
@@ -42,18 +42,24 @@ def write_netcdf(
             stored = file.create_variable(name, (TIME, *axes), data=array, chunks=chunks)
             _set_attributes(stored, attributes)
 
-        _set_attributes(file, _global_attributes(identity, time))
+        _set_attributes(file, _global_attributes(identity, time, values))
         file.dimensions[TIME] = None
         file.resize_dimension(TIME, len(time))
+        file.dimensions[_LETTER] = 1
         add(TIME, (), time.astype(np.int64), _TIME_ATTRIBUTES)
         for axis in dict.fromkeys(variable.axis for variable in VARIABLES if variable.axis):
-            file.dimensions[axis.name] = len(axis.labels)
-            labels = file.create_variable(axis.name, (axis.name,), h5py.string_dtype())
-            labels[:] = np.array(axis.labels, object)
-            _set_attributes(labels, {"long_name": "Component"})
+            _write_labels(file, axis)
         for variable in VARIABLES:
             axes = (variable.axis.name,) if variable.axis else ()
             add(variable.name, axes, values[variable.name], _variable_attributes(variable))
+
+
+def _write_labels(file: h5netcdf.File, axis: Axis) -> None:
+    """As characters: CF has no coordinate variables of strings, yet xarray selects by these."""
+    file.dimensions[axis.name] = len(axis.labels)
+    letters = np.array(axis.labels, "S").reshape(-1, 1)
+    labels = file.create_variable(axis.name, (axis.name, _LETTER), data=letters)
+    _set_attributes(labels, {"long_name": "Component", "_Encoding": "utf-8"})
 
 
 def _set_attributes(target: Any, attributes: Mapping[str, Any]) -> None:
@@ -62,7 +68,9 @@ def _set_attributes(target: Any, attributes: Mapping[str, Any]) -> None:
             target.attrs[name] = value
 
 
-def _global_attributes(identity: Identity, time: Times) -> dict[str, str | None]:
+def _global_attributes(
+    identity: Identity, time: Times, values: Mapping[str, np.ndarray]
+) -> dict[str, Any]:
     credit = identity.credit
     return {
         "Conventions": "CF-1.11, ACDD-1.3",
@@ -72,6 +80,7 @@ def _global_attributes(identity: Identity, time: Times) -> dict[str, str | None]
         "keywords": "geomagnetic field, platform magnetometer, satellite, calibration",
         "source": "simulation" if identity.simulated else "satellite platform magnetometers",
         "history": f"Calibrated by platmag {identity.platmag_version}, method {identity.method}",
+        "id": Path(identity.netcdf_path(time[0])).stem,
         "platform": identity.name,
         "instrument": "platform magnetometer",
         "processing_level": "calibrated",
@@ -80,6 +89,9 @@ def _global_attributes(identity: Identity, time: Times) -> dict[str, str | None]
         "reference_field": identity.reference.description,
         "time_coverage_start": f"{time[0]}Z",
         "time_coverage_end": f"{time[-1]}Z",
+        "time_coverage_duration": f"PT{(time[-1] - time[0]) / np.timedelta64(1, 's')}S",
+        **_extent("lat", values["Latitude"]),
+        **_extent("lon", values["Longitude"]),
         "creator_name": credit.author,
         "institution": credit.institution,
         "contact": credit.contact,
@@ -88,6 +100,11 @@ def _global_attributes(identity: Identity, time: Times) -> dict[str, str | None]
         "references": statements.citation(identity),
         "acknowledgement": credit.acknowledgement,
     }
+
+
+def _extent(coordinate: str, degrees: np.ndarray) -> dict[str, float]:
+    prefix = f"geospatial_{coordinate}"
+    return {f"{prefix}_min": np.nanmin(degrees), f"{prefix}_max": np.nanmax(degrees)}
 
 
 def _variable_attributes(variable: Variable) -> dict[str, Any]:
