@@ -1,1 +1,5 @@
-"""The archive of published releases, and its Intake catalog."""
+"""Publish releases to an archive, with its Intake catalog."""
+
+from platmag.catalog.publication import Publication, publish
+
+__all__ = ["Publication", "publish"]

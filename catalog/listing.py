@@ -1,0 +1,86 @@
+"""What an archive's catalog records about one version of a mission."""
+
+import re
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from platmag.catalog.approval import ApprovedRelease
+from platmag.errors import RefusedError
+from platmag.mission.table import ARCHIVE_PATH_PATTERN, NAME_PATTERN, VERSION_PATTERN
+from platmag.product import statements
+from platmag.product.identity import Identity
+from platmag.product.schema import VARIABLES
+
+
+class Listing(BaseModel):
+    """The metadata of a catalog entry. The whole catalog is written from these alone."""
+
+    # A key from a later platmag must stop this one, which would otherwise drop it.
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: str = Field(pattern=NAME_PATTERN)
+    version: str = Field(pattern=VERSION_PATTERN)
+    title: str
+    description: str
+    simulated: bool
+    reference: str
+    coarse_reference: bool
+    start: str
+    end: str
+    rows: int
+    variables: dict[str, str]
+    good_rows: str
+    gate: Literal["passed"]
+    checks: dict[str, str]
+    citation: str
+    credit: dict[str, str]
+    folder: str = Field(pattern=ARCHIVE_PATH_PATTERN.removesuffix("$") + r"/v[0-9]{4}$")
+    manifest_sha256: str
+    files: list[str] = Field(min_length=1)
+    """The monthly netCDF files within `folder`, in order of time."""
+
+    @property
+    def entry(self) -> str:
+        return f"{self.name}_v{self.version}"
+
+
+def listing_of(release: ApprovedRelease) -> Listing:
+    manifest = release.manifest
+    _refuse_names_of_versions(manifest)
+    return Listing(
+        name=manifest.name,
+        version=manifest.version,
+        title=statements.title(manifest),
+        description=statements.summary(manifest),
+        simulated=manifest.simulated,
+        reference=manifest.reference.description,
+        coarse_reference=manifest.reference.coarse,
+        start=f"{manifest.start:%Y-%m-%dT%H:%M:%S}Z",
+        end=f"{manifest.end:%Y-%m-%dT%H:%M:%S}Z",
+        rows=manifest.rows.written,
+        variables={variable.name: variable.description for variable in VARIABLES},
+        good_rows=statements.GOOD_ROWS,
+        gate="passed",
+        checks={name: check.status for name, check in release.report.checks.items()},
+        citation=statements.citation(manifest),
+        credit=manifest.credit.model_dump(exclude_none=True),
+        folder=f"{manifest.archive_path}/v{manifest.version}",
+        manifest_sha256=release.report.manifest_sha256,
+        files=sorted(name for name in manifest.files if name.startswith("netcdf/")),
+    )
+
+
+def _refuse_names_of_versions(identity: Identity) -> None:
+    """So that no entry can hide another, and no release lie in another, in whatever order."""
+    if clash := re.search(r"_v[0-9]{4}(?=_|$)", identity.name):
+        raise RefusedError(
+            f"The name {identity.name} holds `{clash[0]}`, which in a catalog marks a version. "
+            "Change `name` in the mission file, and build again."
+        )
+    if clash := re.search(r"(?:^|/)([vV][0-9]{4})(?:/|$)", identity.archive_path):
+        raise RefusedError(
+            f"The archive path {identity.archive_path} holds `{clash[1]}`, which is how a "
+            "release's own folder is named. Set another `archive_path` in the mission file, "
+            "and build again."
+        )
