@@ -1,6 +1,7 @@
 """What an archive's catalog records about one version of a mission."""
 
 import re
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -56,8 +57,8 @@ def listing_of(release: ApprovedRelease) -> Listing:
         simulated=manifest.simulated,
         reference=manifest.reference.description,
         coarse_reference=manifest.reference.coarse,
-        start=f"{manifest.start:%Y-%m-%dT%H:%M:%S}Z",
-        end=f"{manifest.end:%Y-%m-%dT%H:%M:%S}Z",
+        start=_utc(manifest.start),
+        end=_utc(manifest.end),
         rows=manifest.rows.written,
         variables={variable.name: variable.description for variable in VARIABLES},
         good_rows=statements.GOOD_ROWS,
@@ -69,6 +70,10 @@ def listing_of(release: ApprovedRelease) -> Listing:
         manifest_sha256=release.report.manifest_sha256,
         files=sorted(name for name in manifest.files if name.startswith("netcdf/")),
     )
+
+
+def _utc(time: datetime) -> str:
+    return f"{time:%Y-%m-%dT%H:%M:%S}.{time.microsecond // 1000:03}Z"
 
 
 def _refuse_names_of_versions(identity: Identity) -> None:

@@ -81,6 +81,14 @@ def test_a_folder_that_the_catalog_does_not_list_is_kept(passed_release, archive
     assert_refused(passed_release(), archive, "already exists with other content")
 
 
+def test_a_lost_catalog_is_restored_from_the_archives_own_folders(passed_release, archive):
+    first = publish(passed_release(), archive)
+    before = contents(archive)
+    first.catalog.unlink()
+    publish(first.folder, archive)
+    assert contents(archive) == before
+
+
 def test_a_damaged_copy_is_named_and_can_be_replaced(passed_release, archive):
     release = passed_release()
     folder = publish(release, archive).folder

@@ -93,6 +93,7 @@ def test_an_entry_says_what_is_simulated_or_coarse(passed_release, archive):
     release = passed_release(reference={"description": "IGRF", "tag": "IGRF14", "coarse": True})
     about = intake.open_catalog(publish(release, archive).catalog)["goce"].metadata
     assert (about["simulated"], about["coarse_reference"], about["gate"]) == (True, True, "passed")
+    assert [about["start"], about["end"]] == [f"{time}Z" for time in ONE_MONTH]
     assert "simulated" in about["description"]
     assert "coarse" in about["description"]
 
