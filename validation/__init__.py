@@ -1,1 +1,5 @@
-"""The gate that a release must pass before it is published."""
+"""The gate: checks that prove a release good before it is published."""
+
+from platmag.validation.gate import validate
+
+__all__ = ["validate"]

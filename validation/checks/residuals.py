@@ -1,0 +1,130 @@
+"""`residuals`: on quiet rows, the product is close to the reference field and unbiased."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from platmag.arrays import Bools, Floats
+from platmag.product.schema import LOW_LATITUDE, NEC, Split
+from platmag.validation.check import Check
+from platmag.validation.limits import OVERALL
+from platmag.validation.month import Month
+from platmag.validation.scatter import DailyScatter
+from platmag.validation.subject import Subject
+
+DAYTIME_MLT = (7, 17)
+"""Hours in which ionospheric currents, which the reference lacks, shift the mean."""
+
+_COMPONENT_NAMES = ("north", "east", "centre")
+
+
+@dataclass(frozen=True)
+class _Mean:
+    month: str
+    nec: Floats
+    rows: int
+    with_daytime: bool
+
+
+class Residuals(Check):
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self._mae = self.limit(
+            "mae", "the mean absolute residual", self.gate.max_residual_mae, "nT"
+        )
+        self._means: list[_Mean] = []
+        self._scatter = DailyScatter()
+        self._test_rows = 0
+        self._summed_test_error = np.float64(0)
+        self.values = {
+            "months": {},
+            "months_judged_on_all_quiet_rows": [],
+            "months_without_quiet_rows": [],
+        }
+
+    def observe(self, month: Month) -> None:
+        residual = month.residual_nec
+        self.values["months"][month.name] = {
+            split.name.lower(): {
+                "all_latitudes": _statistics(residual[month.good_rows(split)]),
+                "low_latitudes": _statistics(residual[month.judged_rows(split)]),
+            }
+            for split in (Split.TRAINING, Split.TEST)
+        }
+        test = month.judged_rows(Split.TEST)
+        quiet = test | month.judged_rows(Split.TRAINING)
+        self._test_rows += int(test.sum())
+        self._summed_test_error += np.abs(residual[test]).mean(axis=1).sum()
+        night = quiet & ~((month["MLT"] >= DAYTIME_MLT[0]) & (month["MLT"] <= DAYTIME_MLT[1]))
+        self._scatter.add(month.name, month.time[night], month["SPLIT"][night], residual[night])
+        if test.sum() >= self.gate.min_test_rows:
+            self._judge(month, test, night)
+        elif quiet.any():
+            self.values["months_judged_on_all_quiet_rows"].append(month.name)
+            self._judge(month, quiet, night)
+        else:
+            self.values["months_without_quiet_rows"].append(month.name)
+
+    def _judge(self, month: Month, rows: Bools, night: Bools) -> None:
+        mae = np.abs(month.residual_nec[rows]).mean(axis=0)
+        by_component = zip(_COMPONENT_NAMES, mae, strict=True)
+        detail = ", ".join(f"{name} {value:.1f}" for name, value in by_component)
+        self._mae.record(month.name, mae.mean(), detail)
+        with_daytime = bool((rows & night).sum() < self.gate.min_test_rows)
+        residual = month.residual_nec[rows if with_daytime else rows & night]
+        self._means.append(_Mean(month.name, residual.mean(axis=0), len(residual), with_daytime))
+
+    def conclude(self) -> str:
+        test_mae = float(self._summed_test_error / self._test_rows)
+        self._mae.record(OVERALL, test_mae, f"{self._test_rows:,} test rows")
+        self.values["test_mae"] = test_mae
+        largest_mean = self._judge_means()
+        summary = (
+            f"Test MAE below {LOW_LATITUDE:g} degrees is {test_mae:.2f} nT; at most "
+            f"{self._mae.worst:.2f} nT in a month. The largest mean is {largest_mean:.2f} nT."
+        )
+        if months := self.values["months_judged_on_all_quiet_rows"]:
+            summary += f" Judged on all quiet rows: {', '.join(months)}."
+        if months := self.values["months_without_quiet_rows"]:
+            summary += f" No quiet rows to judge: {', '.join(months)}."
+        return summary
+
+    def _judge_means(self) -> float:
+        base = self.gate.max_residual_mean
+        limit = self.limit("mean", "the size of the mean residual", base, "nT")
+        # However much a release scatters, it does not earn a limit wider than this.
+        widest = max(base, self.gate.max_residual_mae)
+        margin = self._scatter.margin(means=max(len(self._means), 1) * len(NEC.labels))
+        for mean in self._means:
+            bounds = np.minimum(base + margin / np.sqrt(mean.rows), widest)
+            if mean.with_daytime:
+                bounds[:] = widest
+            hours = "at all local times" if mean.with_daytime else "outside daytime"
+            for name, value, bound in zip(_COMPONENT_NAMES, mean.nec, bounds, strict=True):
+                detail = f"{value:+.2f} nT over {mean.rows:,} rows {hours}"
+                limit.record(f"{mean.month} {name}", abs(value), detail, float(bound))
+            self.values["months"][mean.month]["judged_mean"] = {
+                "mean": _by_component(mean.nec),
+                "limit": _by_component(bounds),
+                "rows": mean.rows,
+                "with_daytime": mean.with_daytime,
+            }
+        return limit.worst
+
+
+def _statistics(residual: Floats) -> dict[str, Any]:
+    """In nT, and nT squared for the MSE."""
+    if not len(residual):
+        return {"rows": 0}
+    return {
+        "rows": len(residual),
+        "mae": _by_component(np.abs(residual).mean(axis=0)),
+        "mse": _by_component(np.square(residual).mean(axis=0)),
+        "std": _by_component(residual.std(axis=0)),
+        "mean": _by_component(residual.mean(axis=0)),
+    }
+
+
+def _by_component(values: Floats) -> dict[str, float]:
+    return dict(zip(NEC.labels, np.round(values, 4).tolist(), strict=True))

@@ -1,0 +1,93 @@
+"""Run the gate on a release, and record the verdict in it."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic_core import to_json
+
+from platmag.errors import InputError
+from platmag.hashing import sha256_of
+from platmag.mission import Mission
+from platmag.mission.gate import CheckName, Gate
+from platmag.product.manifest import MANIFEST_NAME, VALIDATION_FOLDER, read_manifest
+from platmag.product.report import REPORT_NAME, ChangedLimit, CheckResult, Report
+
+EXPECTATIONS_FOLDER = "expectations"
+
+_ABSENT = CheckResult(status="skipped", summary="This version of platmag does not have this check.")
+
+
+def validate(mission: Mission, release: Path) -> Report:
+    """Run every check, and replace `validation/` in the release. A failure does not raise."""
+    manifest = read_manifest(release)
+    settings = mission.settings
+    if manifest.name != settings.name:
+        raise InputError(
+            f"{release}: a release of '{manifest.name}', but {mission.path} describes "
+            f"'{settings.name}'. Give the mission file that the release was built from."
+        )
+    manifest_sha256 = sha256_of(release / MANIFEST_NAME)
+    folder = release / VALIDATION_FOLDER
+    _remove_old_verdict(folder)
+
+    # These take seconds to import.
+    from platmag.validation.running import run_checks
+    from platmag.validation.subject import Subject
+
+    results, evidence = run_checks(Subject(mission, release, manifest))
+    report = Report(
+        passed=False,
+        manifest_sha256=manifest_sha256,
+        simulated=manifest.simulated or settings.simulated,
+        coarse_reference=manifest.reference.coarse,
+        required=list(settings.gate.required),
+        changed_limits=_changed_limits(settings.gate),
+        checks={name: results.get(name, _ABSENT) for name in get_args(CheckName)},
+    )
+    report.passed = not report.failures
+    _save(folder, report, evidence)
+    return Report.model_validate_json(report.model_dump_json())
+
+
+def _changed_limits(gate: Gate) -> dict[str, ChangedLimit]:
+    changed = gate.model_dump(exclude_defaults=True, exclude={"required"})
+    return {
+        name: ChangedLimit(value=value, default=Gate.model_fields[name].default)
+        for name, value in changed.items()
+    }
+
+
+def _remove_old_verdict(folder: Path) -> None:
+    """Done before any check runs, so that a crash leaves no verdict at all."""
+    with _writing(folder):
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+        elif folder.exists():
+            (folder / REPORT_NAME).unlink(missing_ok=True)
+            shutil.rmtree(folder)
+        (folder / EXPECTATIONS_FOLDER).mkdir(parents=True)
+
+
+def _save(folder: Path, report: Report, evidence: dict[str, dict[str, Any]]) -> None:
+    """The report appears last, and whole."""
+    with _writing(folder):
+        for name, limits in evidence.items():
+            path = folder / EXPECTATIONS_FOLDER / f"{name}.json"
+            path.write_bytes(to_json(limits, indent=1, inf_nan_mode="null"))
+        draft = folder / f"{REPORT_NAME}.partial"
+        draft.write_text(report.model_dump_json(indent=1), encoding="utf-8")
+        draft.replace(folder / REPORT_NAME)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{folder}: cannot write the gate's report ({error.strerror}). "
+            "Make the release's folder writable, with room to spare."
+        ) from error
