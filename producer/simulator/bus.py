@@ -18,7 +18,7 @@ HEATERS = 6
 
 _MEMORY_TICKS = 450  # temperatures remember two hours
 _DIPOLE_AXIS = np.array([-0.052, 0.164, -0.985])
-_PANEL_NORMALS = unit_vectors(np.array([[0, -1, -0.9], [0, -1, 0.9], [0, 1, -0.9], [0.3, 0, -1]]))
+_PANEL_NORMALS = unit_vectors(np.array([[0, -1, -0.9], [0, -1, 0.9], [-0.8, -1, 0], [0.3, 0, -1]]))
 _HEATER_CYCLE_S = (300, 500, 800, 1300, 2400, 5000)
 
 
@@ -36,7 +36,9 @@ def run_bus(orbit: Orbit, activity: Activity, chance: Chance, ticks: range) -> B
     to_satellite = satellite_to_itrf(orbit, chance, seconds).inv()
     sun = sun_direction_itrf(orbit.plan.utc(seconds)[0])
     sunlight = _sunlight(position, sun)
-    panel_light = sunlight[:, None] * np.maximum(to_satellite.apply(sun) @ _PANEL_NORMALS.T, 0)
+    facing = to_satellite.apply(sun)
+    facing[:, 1] = -np.abs(facing[:, 1])  # the wings have cells on both sides
+    panel_light = sunlight[:, None] * np.maximum(facing @ _PANEL_NORMALS.T, 0)
     phase = orbit.phase(seconds)
     drag = _drag(activity, chance, seconds, phase)
 

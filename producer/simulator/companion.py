@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from cdflib.cdfwrite import CDF
+from cdflib.cdfwrite import CDF  # type: ignore[import-untyped]
 
 from platmag.frames import lengths
 from platmag.producer.simulator.chance import Chance

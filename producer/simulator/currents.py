@@ -71,20 +71,21 @@ def field_aligned(
     turn = 0.3 * chance.wander("cell turn", seconds, 2 * HOUR_S)
     cells = strength * width * _KM_PER_DEGREE * profile * np.sin(angle + turn)
 
-    envelope = 0.12 * strength * np.exp(-(((colatitude - oval) / width) ** 2))
+    envelope = 0.2 * strength * np.exp(-(((colatitude - oval) / width) ** 2))
     filaments = np.zeros_like(cells)
     for wavelength in _FILAMENT_DEGREES:
         size, shift = chance.wanders(f"filament {wavelength}", seconds, 120, 2).T
         ripple = np.sin(2 * np.pi * colatitude / wavelength + 2 * angle + 3 * shift)
         filaments += envelope * size * ripple * wavelength * _KM_PER_DEGREE / (2 * np.pi)
 
-    along = unit_vectors(b_core)
-    return np.cross(_gradient(cells), along), np.cross(_gradient(filaments), along)
+    # Region 1 flows down at dawn in both hemispheres.
+    down = unit_vectors(b_core) * np.sign(places.qd_latitude[0])[:, None]
+    return np.cross(_gradient(cells), down), np.cross(_gradient(filaments), down)
 
 
 def daytime(places: Places, drivers: Drivers, chance: Chance, seconds: Floats) -> Floats:
     """The two Sq vortices and the equatorial electrojet, seen from above. Zero at night."""
-    daylight = np.cos(np.pi * np.clip((places.solar_time - 12) / 13.5, -0.5, 0.5)) ** 2
+    daylight = (1 + np.cos(np.pi * np.clip((places.solar_time - 12) / 6.75, -1, 1))) / 2
     level = daylight * np.sqrt(drivers.f107 / 100)
     tide, jet_tide = chance.wanders("tides", seconds, DAY_S, 2).T
 

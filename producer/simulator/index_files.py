@@ -32,7 +32,7 @@ def write_indices(plan: Plan, chance: Chance, rc: RcIndex, space_weather: Path, 
 
     change = np.abs(np.diff(ring, prepend=ring[0]))
     stirring = (0.5 * np.maximum(-ring, 0) + 4 * change).reshape(-1, 3).mean(axis=1)
-    kp = 0.72 * np.sqrt(stirring) - 0.6 + 0.4 * chance.wander("Kp", seconds[::3], 6 * HOUR_S)
+    kp = 0.62 * np.sqrt(stirring) - 0.45 + 0.4 * chance.wander("Kp", seconds[::3], 6 * HOUR_S)
     kp_thirds = np.clip(np.round(3 * kp), 0, 27).astype(int).reshape(-1, 8)
     _write_celestrak(space_weather, days, kp_thirds, _solar_flux(chance, mjd2000(days)))
 

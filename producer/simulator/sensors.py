@@ -40,7 +40,7 @@ def sources(bus: dict[str, Floats]) -> dict[str, Floats]:
     for k in range(4):
         strengths[f"array {k}"] = 3.5 * bus[f"array {k}"]
     for k in range(HEATERS):
-        strengths[f"heater {k}"] = (9 + 1.5 * k) * bus[f"heater {k}"] * voltage
+        strengths[f"heater {k}"] = (10 + 2 * k) * bus[f"heater {k}"] * voltage
     return strengths
 
 

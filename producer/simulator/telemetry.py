@@ -66,7 +66,7 @@ class Telemetry:
         seconds = np.arange(ticks.start - 1, ticks.stop) * float(STEP_S)
         columns = [column for column in self.columns if column.stream == "states"]
         codes = np.array([self._state(column, seconds, bus) for column in columns])
-        changed = np.diff(codes).any(axis=0)
+        changed = np.count_nonzero(np.diff(codes), axis=0) > 0
         changed[0] |= ticks.start == 0
         time, _ = self.plan.utc(seconds[1:][changed] - _SWITCH_LEAD_S)
         arrays = {
