@@ -33,14 +33,18 @@ class TrainTestGap(Check):
         ratio, detail = _ratio(*self._summed_error / self._rows)
         self.limit("ratio", _QUANTITY, self.gate.max_train_test_gap).record(OVERALL, ratio, detail)
         self.values["months"] = {name: value for name, (value, _) in self._monthly.items()}
-        if not self._monthly:
-            return f"Test MAE is {ratio:.2f} times training MAE. No month has enough of both."
+        summary = f"Test MAE is {ratio:.2f} times training MAE"
+        if self._monthly:
+            summary += f"; at most {self._judge_months():.2f} in a month"
+        if self.subject.mission.settings.selection.split == "random":
+            summary += ". The split is random, so this cannot show overfitting"
+        return f"{summary}."
+
+    def _judge_months(self) -> float:
         monthly = self.limit("monthly_ratio", _QUANTITY, self.gate.max_monthly_train_test_gap)
         for name, measured in self._monthly.items():
             monthly.record(name, *measured)
-        return (
-            f"Test MAE is {ratio:.2f} times training MAE; at most {monthly.worst:.2f} in a month."
-        )
+        return monthly.worst
 
 
 def _ratio(training_mae: np.float64, test_mae: np.float64) -> tuple[float, str]:
