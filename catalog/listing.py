@@ -1,16 +1,13 @@
 """What an archive's catalog records about one version of a mission."""
 
-import re
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from platmag.catalog.approval import ApprovedRelease
-from platmag.errors import RefusedError
 from platmag.mission.table import ARCHIVE_PATH_PATTERN, NAME_PATTERN, VERSION_PATTERN
 from platmag.product import statements
-from platmag.product.identity import Identity
 from platmag.product.schema import VARIABLES
 
 
@@ -48,7 +45,6 @@ class Listing(BaseModel):
 
 def listing_of(release: ApprovedRelease) -> Listing:
     manifest = release.manifest
-    _refuse_names_of_versions(manifest)
     return Listing(
         name=manifest.name,
         version=manifest.version,
@@ -74,18 +70,3 @@ def listing_of(release: ApprovedRelease) -> Listing:
 
 def _utc(time: datetime) -> str:
     return f"{time:%Y-%m-%dT%H:%M:%S}.{time.microsecond // 1000:03}Z"
-
-
-def _refuse_names_of_versions(identity: Identity) -> None:
-    """So that no entry can hide another, and no release lie in another, in whatever order."""
-    if clash := re.search(r"_v[0-9]{4}(?=_|$)", identity.name):
-        raise RefusedError(
-            f"The name {identity.name} holds `{clash[0]}`, which in a catalog marks a version. "
-            "Change `name` in the mission file, and build again."
-        )
-    if clash := re.search(r"(?:^|/)([vV][0-9]{4})(?:/|$)", identity.archive_path):
-        raise RefusedError(
-            f"The archive path {identity.archive_path} holds `{clash[1]}`, which is how a "
-            "release's own folder is named. Set another `archive_path` in the mission file, "
-            "and build again."
-        )

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import platmag
+
 
 @pytest.fixture(scope="session")
 def test_data():
@@ -21,3 +23,16 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped although PLATMAG_NO_SKIPS is set: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def simulation(tmp_path_factory):
+    """A simulated mission that spans two months and holds a storm. Never change its files."""
+    folder = tmp_path_factory.mktemp("simulated")
+    return platmag.simulate(folder, start="2011-07-24", days=20, features=120, seed=1)
+
+
+@pytest.fixture(scope="session")
+def built(simulation, tmp_path_factory):
+    """The path of its release. Copy it; never change it."""
+    return platmag.build(simulation.mission, "0101", tmp_path_factory.mktemp("built")).path

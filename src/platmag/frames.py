@@ -23,7 +23,8 @@ def from_geocentric(latitude: Floats, longitude: Floats, radius_km: Floats) -> F
     """ITRF positions in km."""
     lat, lon = np.radians(latitude), np.radians(longitude)
     direction = np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], -1)
-    return direction * radius_km[:, None]
+    position: Floats = direction * radius_km[:, None]
+    return position
 
 
 def nec_to_itrf(latitude: Floats, longitude: Floats) -> Rotation:

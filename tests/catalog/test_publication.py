@@ -67,8 +67,6 @@ def test_a_link_beside_the_report_is_refused(passed_release, archive, tmp_path):
         ({"archive_path": "elsewhere"}, "other content"),
         ({"name": "other", "archive_path": "goce"}, "belongs to goce_v0101"),
         ({"name": "other", "archive_path": "GOCE"}, "belongs to goce_v0101"),
-        ({"name": "other", "archive_path": "goce/v0101/netcdf"}, "holds `v0101`"),
-        ({"name": "goce_v0101"}, "holds `_v0101`"),
     ],
 )
 def test_no_release_displaces_another(passed_release, archive, options, message):

@@ -14,10 +14,10 @@ from platmag.mission.streams import (
     StreamTable,
 )
 from platmag.mission.table import (
-    ARCHIVE_PATH_PATTERN,
     CODE_PATTERN,
-    NAME_PATTERN,
+    ArchivePath,
     Files,
+    MissionName,
     Table,
     Text,
     UtcTime,
@@ -82,10 +82,10 @@ def _attitude_kind(table: object) -> str:
 
 
 class Settings(Table):
-    name: str = Field(pattern=NAME_PATTERN)
+    name: MissionName
     code: str = Field(pattern=CODE_PATTERN)
     description: Text | None = None
-    archive_path: str | None = Field(default=None, pattern=ARCHIVE_PATH_PATTERN)
+    archive_path: ArchivePath | None = None
     simulated: bool = False
     seed: NonNegativeInt = 0
     reference: Reference

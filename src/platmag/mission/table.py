@@ -1,5 +1,6 @@
 """What all tables of the mission file share."""
 
+import re
 from datetime import UTC, date, datetime, time
 from typing import Annotated
 
@@ -36,3 +37,16 @@ NAME_PATTERN = r"^[a-z0-9_]{1,64}$"
 CODE_PATTERN = r"^[A-Za-z0-9_]{1,16}$"
 VERSION_PATTERN = r"^[0-9]{4}$"
 ARCHIVE_PATH_PATTERN = r"^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}(/[A-Za-z0-9_][A-Za-z0-9_-]{0,63}){0,7}$"
+
+
+def _not_like_a_version(name: str) -> str:
+    """So that no catalog entry can hide another, and no release lie inside another."""
+    if clash := re.search(r"_v[0-9]{4}(?=_|$)|(?<![^/])[vV][0-9]{4}(?![^/])", name):
+        raise ValueError(f"'{clash[0]}' is how an archive marks a version, so take it out")
+    return name
+
+
+MissionName = Annotated[str, Field(pattern=NAME_PATTERN), AfterValidator(_not_like_a_version)]
+ArchivePath = Annotated[
+    str, Field(pattern=ARCHIVE_PATH_PATTERN), AfterValidator(_not_like_a_version)
+]

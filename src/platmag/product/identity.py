@@ -5,10 +5,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from platmag.mission.settings import Credit
 from platmag.mission.table import (
-    ARCHIVE_PATH_PATTERN,
     CODE_PATTERN,
-    NAME_PATTERN,
     VERSION_PATTERN,
+    ArchivePath,
+    MissionName,
 )
 from platmag.product.schema import FileKind
 
@@ -28,10 +28,10 @@ class Identity(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    name: str = Field(pattern=NAME_PATTERN)
+    name: MissionName
     code: str = Field(pattern=CODE_PATTERN)
     version: str = Field(pattern=VERSION_PATTERN)
-    archive_path: str = Field(pattern=ARCHIVE_PATH_PATTERN)
+    archive_path: ArchivePath
     """The folder of an archive that holds `v<version>`."""
     description: str | None
     simulated: bool

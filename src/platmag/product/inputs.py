@@ -6,6 +6,7 @@ from pathlib import Path
 from platmag.hashing import sha256_of
 from platmag.mission import Mission
 from platmag.product.manifest import InputRecord
+from platmag.threads import cores
 
 _INDEX_KEYS = ("kp", "dst", "f107")
 
@@ -23,7 +24,7 @@ def input_records(mission: Mission, reference_files: dict[str, Path]) -> list[In
     ]
     found += [(role, path, path.name) for role, path in reference_files.items()]
     paths = list({path for _, path, _ in found})
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         hashes = dict(zip(paths, pool.map(sha256_of, paths), strict=True))
     return [
         InputRecord(role=role, path=name, sha256=hashes[path], size=path.stat().st_size)

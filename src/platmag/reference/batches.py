@@ -1,6 +1,5 @@
 """Check rows of time and position, and split them for work."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from platmag.arrays import Floats, Ints, Times
 from platmag.errors import InputError
+from platmag.threads import cores
 from platmag.times import from_mjd2000
 
 BATCH_ROWS = 4096
@@ -19,8 +19,7 @@ def in_batches(work: Callable[[slice], None], count: int) -> None:
     The batches do not depend on the threads. The pool ends with the call, so a fork is safe.
     """
     batches = [slice(first, first + BATCH_ROWS) for first in range(0, count, BATCH_ROWS)]
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(cores) as pool:
+    with ThreadPoolExecutor(cores()) as pool:
         list(pool.map(work, batches))
 
 

@@ -87,4 +87,5 @@ def _slerp(start: Floats, end: Floats, fraction: Floats) -> Floats:
     # The sinc form has no trouble with equal quaternions.
     start_weight = (1 - fraction) * np.sinc((1 - fraction) * turns)
     end_weight = fraction * np.sinc(fraction * turns) * np.where(cosine < 0, -1, 1)
-    return start * start_weight[:, None] + end * end_weight[:, None]
+    turned: Floats = start * start_weight[:, None] + end * end_weight[:, None]
+    return turned

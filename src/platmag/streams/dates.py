@@ -1,5 +1,6 @@
 """Dates that were written as text. Day and month are never guessed."""
 
+import re
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -56,7 +57,9 @@ def _possible_formats(cells: "pd.Series[str]") -> list[str]:
     formats = ["ISO8601"]
     with warnings.catch_warnings(action="ignore"):
         for cell in cells.iloc[:: max(1, len(cells) // _FORMAT_SAMPLES)]:
-            guesses = (guess_datetime_format(cell, dayfirst=first) for first in (True, False))
+            # pandas recognises a 12-hour clock only in the morning.
+            morning = re.sub(r"(?i)(?<=\d\d) ?[ap]m$", lambda half: half[0][:-2] + "AM", cell)
+            guesses = (guess_datetime_format(morning, dayfirst=first) for first in (True, False))
             formats += [guess for guess in guesses if guess and _is_full_date(guess)]
     return list(dict.fromkeys(formats))
 

@@ -16,9 +16,11 @@ from platmag.streams.files import missing_column, plain_name
 from platmag.streams.neighbours import LONGEST_BRIDGED_GAP_US
 from platmag.streams.numbers import is_numeric, is_text, to_floats
 from platmag.streams.stream import Stream, typical_step_us
+from platmag.times import SECOND_US
 
 MAX_TEXT_STATES = 64
 MAX_NUMBERED_STATES = 16
+_LONGEST_IDLE_US = 31 * 86_400 * SECOND_US
 _CELLS_PER_READ = 40_000_000
 
 
@@ -44,6 +46,13 @@ class HousekeepingReader:
             ]
         self.excluded = [column for column in offered if _matches(column, table.exclude)]
         self.columns = [column for column in offered if not _matches(column, table.exclude)]
+
+    def require_overlap(self, magnetometers: Stream) -> None:
+        """States that are logged only on change may all have been set shortly before."""
+        idle_us = magnetometers.first_us - self.stream.last_us
+        channels = (channel for _, channel in self.channels(self.columns))
+        if not (0 < idle_us < _LONGEST_IDLE_US and all(isinstance(c, States) for c in channels)):
+            self.stream.require_overlap(magnetometers)
 
     def channels(self, columns: list[str]) -> Iterator[tuple[str, Channel]]:
         batch_size = max(1, _CELLS_PER_READ // len(self._window.tai_us))

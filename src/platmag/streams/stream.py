@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints
+from platmag.arrays import Floats, Ints, Times
 from platmag.errors import InputError
 from platmag.mission import Mission
 from platmag.mission.streams import StreamTable
@@ -67,8 +67,12 @@ class Stream:
         return f"`{key}` in [{self.role}]"
 
     @property
+    def first_and_last(self) -> Times:
+        return tai_to_utc(np.array([self.first_us, self.last_us]))[0]
+
+    @property
     def span(self) -> str:
-        first, last = tai_to_utc(np.array([self.first_us, self.last_us]))[0].astype("M8[s]")
+        first, last = self.first_and_last.astype("M8[s]")
         return f"{first} to {last}"
 
     def require(self, columns: list[str], key: str) -> None:
@@ -87,7 +91,8 @@ class Stream:
         """The rows from start up to end, by default within the table's `start` and `end`."""
         if declared_only:
             start_us, end_us = max(start_us, self.start_us), min(end_us, self.end_us)
-        pieces, times = [], [np.empty(0, np.int64)]
+        pieces = []
+        times: list[Ints] = [np.empty(0, np.int64)]
         for file, clock, (first, last) in zip(self.files, self.clocks, self._extents, strict=True):
             if first >= end_us or last < start_us:
                 continue
@@ -101,7 +106,7 @@ class Stream:
 
     def numbers(self, window: Window, columns: list[str]) -> Floats:
         """Shape (rows, columns); NaN where a cell is empty or holds a fill value."""
-        blocks = [np.empty((0, len(columns)))]
+        blocks: list[Floats] = [np.empty((0, len(columns)))]
         for piece in window.pieces:
             names = [piece.file.require(column, f"[{self.role}]") for column in columns]
             table = piece.file.read(list(dict.fromkeys(names)), piece.span)
@@ -126,7 +131,7 @@ class Stream:
 
 def typical_step_us(clocks: list[Ints]) -> int:
     """The median time between samples, or 0 if no clock has two."""
-    intervals = np.concatenate([np.diff(np.sort(clock[:100_000])) for clock in clocks])
+    intervals: Ints = np.concatenate([np.diff(np.sort(clock[:100_000])) for clock in clocks])
     intervals = intervals[intervals > 0]
     return int(np.median(intervals)) if len(intervals) else 0
 

@@ -58,7 +58,7 @@ class _Ledger:
         for day, rows in periods(self._time, "D"):
             left = {reason: int(mask[rows].sum()) for reason, mask in self._left_out.items()}
             reasons = {reason: count for reason, count in left.items() if count}
-            by_day[day.item()] = DayCounts(rows.stop - rows.start, reasons)
+            by_day[date.fromisoformat(str(day))] = DayCounts(rows.stop - rows.start, reasons)
         return by_day
 
 
@@ -94,7 +94,7 @@ class TrackReader:
         undeclared = (window.tai_us < stream.start_us) | (window.tai_us >= stream.end_us)
         ledger.leave_out("outside start and end", undeclared)
         ledger.leave_out("leap second", in_leap_second)
-        ledger.leave_out("no reading", np.isnan(readings[:, :, 0]).all(axis=1))
+        ledger.leave_out("no reading", np.isfinite(readings[:, :, 0]).sum(axis=1) == 0)
         ledger.leave_out("repeated time", self._repeats(window, tai_us, readings, ledger.kept))
         position, to_itrf, across_gap = self._place(tai_us, ledger)
         kept = ledger.kept

@@ -1,0 +1,1 @@
+"""Housekeeping as features: encoding, screening, and their values on any rows."""

@@ -1,0 +1,108 @@
+"""A feature: one number for each row, made from one housekeeping column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from platmag.arrays import Bools, Floats
+
+# Training's range is taken between these quantiles, so that a glitch does not stretch it.
+_RANGE_QUANTILES = (0.001, 0.999)
+_FAR_IN_RANGES = 3.0
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    stream: str
+    column: str
+    state: str | float | None = None
+    """If given, the feature is 1 in this state of the column and 0 in the others."""
+
+
+@dataclass(frozen=True)
+class Scaling:
+    mean: float
+    std: float
+    lowest: float
+    highest: float
+    """Values beyond `lowest` and `highest` are far outside what training saw, and are clipped."""
+
+    @staticmethod
+    def of(known: Floats) -> "Scaling":
+        low, high = np.quantile(known[:: max(1, len(known) // 20_000)], _RANGE_QUANTILES)
+        if low == high:
+            low, high = known.min(), known.max()
+        margin = _FAR_IN_RANGES * (high - low)
+        clipped = np.clip(known, low - margin, high + margin)
+        return Scaling(*map(float, (clipped.mean(), clipped.std(), low - margin, high + margin)))
+
+    def standardise(self, values: Floats) -> Floats:
+        return ((values - self.mean) / self.std).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Feature:
+    source: Source
+    scaling: Scaling
+
+    @property
+    def name(self) -> str:
+        return self.source.name
+
+
+@dataclass(frozen=True)
+class FeatureValues:
+    """Standardised values, shape (features, rows), with the mean (0) where one was missing."""
+
+    names: list[str]
+    values: Floats
+    filled: dict[str, Bools]
+    """For the features that have gaps."""
+    far: dict[str, Bools]
+    """For the features that have values far outside training's range."""
+
+    @staticmethod
+    def of(features: list[Feature], standardised: Floats) -> "FeatureValues":
+        """Fills and clips `standardised` in place."""
+        filled, far = {}, {}
+        for feature, values in zip(features, standardised, strict=True):
+            scaling = feature.scaling
+            lowest, highest = scaling.standardise(np.array([scaling.lowest, scaling.highest]))
+            missing, outside = np.isnan(values), (values < lowest) | (values > highest)
+            if missing.any():
+                filled[feature.name] = missing
+                values[missing] = 0
+            if outside.any():
+                far[feature.name] = outside
+                np.clip(values, lowest, highest, out=values)
+        return FeatureValues([feature.name for feature in features], standardised, filled, far)
+
+    def select(self, names: list[str]) -> "FeatureValues":
+        position = {name: number for number, name in enumerate(self.names)}
+        return FeatureValues(
+            names,
+            self.values[[position[name] for name in names]],
+            {name: self.filled[name] for name in names if name in self.filled},
+            {name: self.far[name] for name in names if name in self.far},
+        )
+
+    def on(self, rows: Bools) -> "FeatureValues":
+        return FeatureValues(
+            self.names,
+            self.values.compress(rows, axis=1),
+            {name: mask[rows] for name, mask in self.filled.items()},
+            {name: mask[rows] for name, mask in self.far.items()},
+        )
+
+    def any_filled(self) -> Bools:
+        return self._any(self.filled)
+
+    def any_far(self) -> Bools:
+        return self._any(self.far)
+
+    def _any(self, masks: dict[str, Bools]) -> Bools:
+        result = np.zeros(self.values.shape[1], bool)
+        for mask in masks.values():
+            result |= mask
+        return result

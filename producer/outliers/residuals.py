@@ -1,0 +1,98 @@
+"""The default rule: residuals that nature does not make.
+
+Nature reaches all sensors alike. Near the poles it turns the field but hardly changes its
+strength; at low latitudes it changes the strength too, and grows with the activity indices.
+"""
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d, percentile_filter
+
+from platmag.arrays import Bools, Floats, Times
+from platmag.frames import lengths, unit_vectors
+from platmag.producer.calibration.data import Prediction
+from platmag.producer.calibration.robust import robust_sigma
+from platmag.producer.rows import Rows
+from platmag.product.schema import LOW_LATITUDE
+
+_SPIKE_WINDOW, _SURROUNDINGS = 7, 21  # rows
+_ATTITUDE_LATITUDE = 40.0
+_POLAR_PASS = np.timedelta64(35, "m")
+# Where an index is unknown, allow for a storm.
+_UNKNOWN_KP, _UNKNOWN_DST_NT = 7.0, 200.0
+
+
+class ResidualRule:
+    def __init__(self, training: Rows, prediction: Prediction) -> None:
+        low = np.abs(training.qd_latitude) < LOW_LATITUDE
+        self._sigma = float(
+            robust_sigma((prediction.field - training.reference_satellite)[low]).max()
+        )
+
+    def flag(self, rows: Rows, prediction: Prediction) -> Bools:
+        residual = prediction.field - rows.reference_satellite
+        direction = unit_vectors(prediction.field + rows.reference_satellite)
+        kp = np.nan_to_num(rows.kp, nan=_UNKNOWN_KP)
+        dst = np.abs(np.nan_to_num(rows.dst, nan=_UNKNOWN_DST_NT))
+        # Equatorward of the auroral oval, which widens with activity.
+        oval = np.clip(np.minimum(56 - 3 * kp, 54 - dst / 8), 20, LOW_LATITUDE)
+        calm = np.abs(rows.qd_latitude) < oval
+        natural = 10 + 5 * kp + 0.5 * dst
+        along, across = _along_and_across(residual, direction)
+        gross = np.where(calm, lengths(residual) > 10 * self._sigma + 150 + 4 * natural, False)
+        gross |= (along > 10 * self._sigma + 500 + 8 * natural) | (across > 10 * self._sigma + 6000)
+        testable = calm & (np.abs(rows.qd_latitude) < _ATTITUDE_LATITUDE)
+        return (
+            gross
+            | _sensor_faults(prediction)
+            | self._spikes(residual, direction, calm, natural)
+            | self._bad_attitude(rows.time, along, across, testable, natural)
+        )
+
+    def _spikes(self, residual: Floats, direction: Floats, calm: Bools, natural: Floats) -> Bools:
+        smooth = [median_filter(axis, _SPIKE_WINDOW, mode="mirror") for axis in residual.T]
+        jump = residual - np.stack(smooth, axis=1)
+        size, (along, across) = lengths(jump), _along_and_across(jump, direction)
+        around = percentile_filter(size, 75, _SURROUNDINGS, mode="mirror")
+        limit = 6 * self._sigma + natural + 4 * around
+        polar = (along > limit + 0.5 * across) | (size > 1000 + 5 * limit)
+        return np.where(calm, size > limit, polar)
+
+    def _bad_attitude(
+        self, time: Times, along: Floats, across: Floats, testable: Bools, natural: Floats
+    ) -> Bools:
+        """A lasting turn of the field with no change in its strength."""
+        rows = np.flatnonzero(testable)
+        if len(rows) < _SPIKE_WINDOW:
+            return np.zeros(len(time), bool)
+        per_minute = np.timedelta64(1, "m") / np.median(np.diff(time[rows]))
+
+        def window(minutes: float) -> int:
+            return min(max(_SPIKE_WINDOW, round(minutes * per_minute)), len(rows) - 1) | 1
+
+        turn = median_filter(across[rows], window(2), mode="mirror")
+        strength = maximum_filter1d(
+            median_filter(along[rows], window(5), mode="mirror"), window(20)
+        )
+        bad = turn > 5 * self._sigma + natural[rows] + 3 * strength
+        # A turn about the field's own direction does not show, so close short breaks in a run.
+        bad = minimum_filter1d(maximum_filter1d(bad, window(25)), window(25))
+        bad = maximum_filter1d(bad, window(2))
+        # Near the poles the fault cannot be seen, so a pass shares the fate of both its ends.
+        before = np.maximum(np.cumsum(testable) - 1, 0)
+        after = np.minimum(before + (rows[before] < np.arange(len(time))), len(rows) - 1)
+        ends = (
+            bad[end] & (np.abs(time - time[rows[end]]) <= _POLAR_PASS) for end in (before, after)
+        )
+        flagged: Bools = np.logical_or(*ends)
+        return flagged
+
+
+def _sensor_faults(prediction: Prediction) -> Bools:
+    """Disagreement, unless it is one sensor being out for a while and the others agree."""
+    lasting = median_filter(prediction.outvoted.astype(np.uint8), _SURROUNDINGS) > 0
+    return prediction.disputed & ~(prediction.outvoted & lasting)
+
+
+def _along_and_across(vectors: Floats, direction: Floats) -> tuple[Floats, Floats]:
+    along = np.einsum("ni,ni->n", vectors, direction)
+    return np.abs(along), lengths(vectors - along[:, None] * direction)

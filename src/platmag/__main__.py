@@ -1,0 +1,3 @@
+from platmag.cli import main
+
+main()
