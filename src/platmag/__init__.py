@@ -1,7 +1,11 @@
 """Calibrate satellite platform magnetometers into validated, published data products."""
 
 from platmag.errors import InputError, PlatmagError, RefusedError
-from platmag.workflows import build, demo, publish, release, simulate, validate
+from platmag.workflows.archive import publish
+from platmag.workflows.calibration import build
+from platmag.workflows.gate import validate
+from platmag.workflows.simulation import simulate
+from platmag.workflows.whole_path import demo, release
 
 __all__ = [
     "InputError",

@@ -1,0 +1,37 @@
+"""`platmag validate`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from typer import Typer
+
+from platmag.cli.parameters import (
+    Data,
+    MissionFile,
+    Reference,
+    ReleaseFolder,
+)
+from platmag.workflows import gate
+
+if TYPE_CHECKING:
+    from platmag.product.report import Report
+
+app = Typer()
+
+
+@app.command()
+def validate(
+    mission: MissionFile, release: ReleaseFolder, data: Data = None, reference: Reference = None
+) -> None:
+    """Run the gate on a release."""
+    report = gate.validate(mission, release, data=data, reference=reference)
+    if not report.passed:
+        raise gate.GateFailedError(release, report)
+    show_report(report)
+
+
+def show_report(report: Report) -> None:
+    from platmag.validation.terminal import print_report
+
+    print_report(report)

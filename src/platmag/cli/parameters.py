@@ -1,0 +1,21 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+MissionFile = Annotated[Path, Argument(metavar="MISSION", help="The mission's TOML file.")]
+ReleaseFolder = Annotated[Path, Argument(metavar="RELEASE", help="Such as products/goce/v0101.")]
+Archive = Annotated[str, Argument(metavar="ARCHIVE", help="The archive's folder.")]
+Version = Annotated[str, Option(help="Four digits, such as 0101.")]
+Out = Annotated[Path, Option(metavar="DIR", help="The release goes to DIR/<name>/v<version>.")]
+Method = Annotated[str, Option(help="The calibration method.")]
+Data = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Where the streams' paths start; by default beside MISSION."),
+]
+Reference = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Where the paths in [reference] start; by default beside MISSION."),
+]

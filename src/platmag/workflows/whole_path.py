@@ -1,0 +1,68 @@
+"""From a mission to an archive in one call."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platmag.workflows import PathLike
+from platmag.workflows.archive import publish
+from platmag.workflows.calibration import build
+from platmag.workflows.gate import GateFailedError, validate
+from platmag.workflows.simulation import simulate
+
+if TYPE_CHECKING:
+    import xarray
+
+    from platmag.catalog import Publication
+    from platmag.producer.building import Release
+    from platmag.product.report import Report
+
+
+DEMO_FOLDER = "platmag-demo"
+
+
+@dataclass(frozen=True)
+class Released:
+    release: Release
+    report: Report
+    publication: Publication
+
+
+@dataclass(frozen=True)
+class Demo(Released):
+    mission: Path
+    dataset: xarray.Dataset
+    """As Intake read it from the archive."""
+
+
+def release(
+    mission: PathLike,
+    archive: PathLike,
+    version: str,
+    out: PathLike,
+    *,
+    method: str = "hybrid",
+    data: PathLike | None = None,
+    reference: PathLike | None = None,
+) -> Released:
+    """Build, validate and publish. Run again, it reuses an identical build."""
+    built = build(mission, version, out, method=method, data=data, reference=reference, reuse=True)
+    report = validate(mission, built.path, data=data, reference=reference)
+    if not report.passed:
+        raise GateFailedError(built.path, report)
+    return Released(built, report, publish(built.path, archive))
+
+
+def demo(directory: PathLike = DEMO_FOLDER) -> Demo:
+    """Simulate a mission, release it to `directory/archive`, and read it back through Intake."""
+    import intake
+
+    folder = Path(directory)
+    mission = folder / "simulated" / "mission.toml"
+    if not mission.is_file():
+        simulate(mission.parent)
+    done = release(mission, folder / "archive", "0101", folder / "products")
+    dataset = intake.open_catalog(str(done.publication.catalog))[done.publication.name].read()
+    return Demo(done.release, done.report, done.publication, mission, dataset)
