@@ -26,7 +26,7 @@ def auroral_signals(
     here most in the south. Other winds blow everywhere, and no number of columns averages them out.
     """
     felt = cells_satellite * np.where(qd_latitude < 0, 1.0, 0.4)[:, None]
-    winds = felt + 9 * chance.wanders("winds", seconds, 150)
+    winds = felt + 5 * chance.wanders("winds", seconds, 150)
     particles = lengths(cells_satellite) / 10 * np.exp(0.5 * chance.wander("flux", seconds, 60))
     return {"wind 0": winds[:, 0], "wind 1": winds[:, 1], "particles": particles}
 

@@ -1,4 +1,4 @@
-"""Reads a simulated mission, and fits it, with numpy and SciPy alone."""
+"""Reads a simulated mission, and fits it, without any of the producer's code."""
 
 import json
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from scipy.spatial.transform import Rotation, Slerp
+
+from platmag.indices import read_dst, read_kp
 
 
 def read_stream(directory, stream):
@@ -43,6 +45,8 @@ class Aligned:
     features: pd.DataFrame
     nec_to_satellite: np.ndarray
     complete: np.ndarray
+    kp: np.ndarray
+    dst: np.ndarray
 
     def in_satellite_frame(self, name):
         return np.einsum("nij,nj->ni", self.nec_to_satellite, self.truth[name].values)
@@ -54,6 +58,10 @@ class Aligned:
     @property
     def good(self):
         return self.complete & (self.truth.SPIKE.values + self.truth.BAD_ATTITUDE.values == 0)
+
+    @property
+    def quiet(self):
+        return (self.kp <= 2) & (np.abs(self.dst) <= 30)
 
     @property
     def held_out(self):
@@ -91,6 +99,8 @@ def align(directory):
         pd.DataFrame(features),
         np.einsum("nki,njk->nij", to_itrf.as_matrix(), axes),
         complete,
+        read_kp(directory.glob("*SW-All.txt")).at(truth.Timestamp.values),
+        read_dst(directory.glob("*.wdc")).at(truth.Timestamp.values),
     )
 
 
@@ -106,7 +116,7 @@ def powers(values, degrees):
 
 
 def fit(data, extra, weights):
-    """Ridge from the readings and `extra` to the reference, on calm training days.
+    """Ridge from the readings and `extra` to the reference, on quiet training days.
 
     Returns the calibrated field minus the truth, in the satellite frame.
     """
@@ -114,8 +124,7 @@ def fit(data, extra, weights):
     design = design[:, np.ptp(design, axis=0) > 0]
     design -= design.mean(axis=0)
     design = np.column_stack([design / design.std(axis=0), np.ones(len(design))])
-    calm = ~data.truth.B_STORM_NEC.values.any(axis=1)
-    weights = weights * (data.good & calm & ~data.held_out)
+    weights = weights * (data.good & data.quiet & ~data.held_out)
     weighted = design.T * weights / weights.sum()
     penalty = np.diag([0] * 9 + [1e-6] * (design.shape[1] - 10) + [0])
     target = data.in_satellite_frame("B_REF_NEC")

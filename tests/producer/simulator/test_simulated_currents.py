@@ -5,7 +5,6 @@ import pytest
 import xarray as xr
 from producer.simulator.plain_fits import rms, seconds
 
-from platmag.indices import read_kp
 from platmag.producer.simulator import simulate
 
 
@@ -18,11 +17,9 @@ def ascending_nodes(truth):
     return np.flatnonzero((np.abs(latitude[:-1]) < 0.6) & (np.diff(latitude) > 0))
 
 
-def test_field_aligned_currents_grow_and_move_equatorward_with_activity(default, aligned):
-    time = aligned.truth.Timestamp.values.astype("M8[ms]")
-    kp = read_kp([default.directory / "simulated_SW-All.txt"]).at(time)
+def test_field_aligned_currents_grow_and_move_equatorward_with_activity(aligned):
     power = np.sum(aligned.truth.B_POLAR_NEC.values**2, axis=1)
-    quiet, active = kp <= 2, kp >= 5
+    quiet, active = aligned.quiet, aligned.kp >= 5
     assert power[active].mean() > 4 * power[quiet].mean()
     latitude = np.abs(aligned.latitude)
     centres = [np.average(latitude[rows], weights=power[rows]) for rows in (quiet, active)]

@@ -12,7 +12,7 @@ import xarray as xr
 from producer.simulator.plain_fits import nec_axes, read_stream, rms, seconds
 from scipy.interpolate import CubicSpline
 
-from platmag.indices import read_dst, read_f107, read_kp
+from platmag.indices import read_f107
 from platmag.mission import load_mission
 from platmag.producer.simulator import simulate
 from platmag.reference.field import mission_reference
@@ -130,12 +130,11 @@ def test_states_are_logged_only_on_change(default):
 def test_indices_agree_on_one_storm_among_quiet_days(default, aligned):
     mission = load_mission(default.mission)
     time = aligned.truth.Timestamp.values.astype("M8[ms]")
-    kp = read_kp(mission.reference_files("kp")).at(time)
-    dst = read_dst(mission.reference_files("dst")).at(time)
+    kp, dst = aligned.kp, aligned.dst
     assert dst.min() < -100
     assert kp.max() > 6
     assert abs(time[kp.argmax()] - time[dst.argmin()]) < np.timedelta64(12, "h")
-    assert np.mean((kp <= 2) & (np.abs(dst) <= 30)) > 0.55
+    assert aligned.quiet.mean() > 0.55
     margins = time[[0, -1]] + np.array([-44, 44], "m8[D]")
     assert (read_f107(mission.reference_files("f107")).at(margins) > 60).all()
 
