@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, NonNegativeInt, PositiveFloat, Tag, model_validator
 
+from platmag.mission.calibration import Analytic, Groups, Neural, TimeShifts
 from platmag.mission.gate import Gate
 from platmag.mission.streams import (
     HeldAttitude,
@@ -97,6 +98,10 @@ class Settings(Table):
     ]
     housekeeping: list[Housekeeping] = []
     selection: Selection = Selection()
+    groups: Groups = {}
+    analytic: Analytic = Analytic()
+    neural: Neural = Neural()
+    time_shifts: TimeShifts = TimeShifts()
     conjunctions: Conjunctions | None = None
     credit: Credit = Credit()
     gate: Gate = Gate()

@@ -53,12 +53,22 @@ class RowCounts(BaseModel):
     left_out: dict[str, int]
 
 
+class ReleaseRecord(BaseModel):
+    name: str
+    version: str
+    manifest_sha256: str
+
+
 class Manifest(Identity):
     format_version: Literal[1] = 1
     start: datetime
     end: datetime
     seed: int
     settings: dict[str, Any]
+    calibration_from: ReleaseRecord | None = None
+    """The release whose stored calibration was applied, if this one was not trained."""
+    overruled: list[str] = []
+    """The findings of `inspect` that the mission file overruled."""
     libraries: dict[str, str]
     rows: RowCounts
     """The sum over `days`, plus rows with no time, which belong to no day."""
