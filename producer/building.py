@@ -15,7 +15,7 @@ from platmag.mission import Mission
 from platmag.mission.table import VERSION_PATTERN
 from platmag.producer import provenance
 from platmag.producer.calibrated import product_values
-from platmag.producer.calibration.data import TooFewRowsError
+from platmag.producer.calibration.data import Measurements, TooFewRowsError
 from platmag.producer.features.added import added_features
 from platmag.producer.features.listing import feature_table
 from platmag.producer.features.telemetry import Telemetry
@@ -24,11 +24,13 @@ from platmag.producer.preparation import prepare
 from platmag.producer.release.feature_list import write_feature_list
 from platmag.producer.release.files import write_month
 from platmag.producer.release.finish import finish_release
+from platmag.producer.response import RESPONSE_ROWS, joined, measure_response
 from platmag.producer.training import train
 from platmag.product.identity import Identity
 from platmag.product.inputs import input_records
 from platmag.product.integrity import file_problems
 from platmag.product.manifest import MANIFEST_NAME, Manifest, read_manifest
+from platmag.product.response import write_response
 from platmag.progress import steps
 from platmag.reference.field import ReferenceModel, mission_reference
 from platmag.streams.track import TrackReader
@@ -94,18 +96,24 @@ def _write(
     )
     trained = train(mission, prepared, holdout, telemetry)
 
+    responses = []
     flagged: Counter[str] = Counter()
     for month in steps(prepared.store.months, "Calibrating and writing"):
         rows = prepared.store.load(month)
         features = telemetry.load(trained.features, month)
         values = product_values(rows, features, trained, holdout.test[month])
         write_month(folder, identity, rows.time, values)
+        measurements = Measurements(rows.time, rows.readings, features)
+        good = (values["B_FLAG"] == 0) & (values["NaN_FLAG"] == 0)
+        count = -(-RESPONSE_ROWS * len(rows) // len(prepared.time))
+        responses.append(measure_response(trained.estimator.predict, measurements, good, count))
         flagged.update(provenance.flag_counts(values))
     added = added_features(trained.sample, f107)
     write_feature_list(
         folder, feature_table(trained.findings, added, trained.estimator.feature_roles_)
     )
     provenance.write_calibration(folder, identity.method, trained, holdout)
+    write_response(folder, joined(responses), simulated=identity.simulated)
     total, days = provenance.row_counts(prepared.counts, reader.rows_without_time)
     manifest = Manifest(
         **dict(identity),
