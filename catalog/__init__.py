@@ -1,5 +1,5 @@
-"""Publish releases to an archive, with its Intake catalog."""
+"""Publish releases to an archive with an Intake catalog, and check, withdraw and read them."""
 
-from platmag.catalog.publication import Publication, publish
+from platmag.catalog.publication import Publication
 
-__all__ = ["Publication", "publish"]
+__all__ = ["Publication"]

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from platmag.catalog.trees import in_brief
 from platmag.errors import RefusedError
 from platmag.hashing import sha256_of
-from platmag.product.integrity import file_problems, files_in, record_of
+from platmag.product.integrity import file_problems, files_in
 from platmag.product.manifest import (
     MANIFEST_NAME,
-    FileRecord,
     Manifest,
     is_covered,
     is_plain_path,
@@ -16,16 +16,18 @@ from platmag.product.manifest import (
 )
 from platmag.product.report import Report, read_report
 
-_PROBLEMS_SHOWN = 3
-
 
 @dataclass(frozen=True)
 class ApprovedRelease:
     folder: Path
     manifest: Manifest
     report: Report
-    files: dict[str, FileRecord]
-    """All that is published: the manifest's files, the manifest itself and `validation/`."""
+    hashes: dict[str, str]
+    """Of all that is published: the manifest's files, the manifest itself and `validation/`."""
+
+    @property
+    def archive_folder(self) -> str:
+        return f"{self.manifest.archive_path}/v{self.manifest.version}"
 
 
 def approve(release: Path) -> ApprovedRelease:
@@ -43,12 +45,8 @@ def approve(release: Path) -> ApprovedRelease:
         )
     if problems := file_problems(release, manifest):
         raise _changed(release, problems)
-    return ApprovedRelease(release, manifest, report, manifest.files | _uncovered_files(release))
-
-
-def in_brief(problems: list[str]) -> str:
-    more = len(problems) - _PROBLEMS_SHOWN
-    return " ".join(problems[:_PROBLEMS_SHOWN]) + (f" And {more} more." if more > 0 else "")
+    hashes = {name: record.sha256 for name, record in manifest.files.items()}
+    return ApprovedRelease(release, manifest, report, hashes | _uncovered_hashes(release))
 
 
 def _changed(release: Path, problems: list[str]) -> RefusedError:
@@ -58,7 +56,7 @@ def _changed(release: Path, problems: list[str]) -> RefusedError:
     )
 
 
-def _uncovered_files(release: Path) -> dict[str, FileRecord]:
+def _uncovered_hashes(release: Path) -> dict[str, str]:
     paths = {name: release / name for name in files_in(release) if not is_covered(name)}
     for name, path in paths.items():
         # A link could carry a private file into a public archive.
@@ -66,4 +64,4 @@ def _uncovered_files(release: Path) -> dict[str, FileRecord]:
             raise RefusedError(
                 f"{name!r} in {release} is not an ordinary file with a plain name. Remove it."
             )
-    return {name: record_of(path) for name, path in paths.items()}
+    return {name: sha256_of(path) for name, path in paths.items()}

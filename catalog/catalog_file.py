@@ -1,23 +1,16 @@
 """`catalog.yaml`: an Intake version 2 catalog, which readers open without platmag."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
-from platmag.catalog.listing import Listing
+from platmag.catalog.listing import Contents, Listing
 from platmag.errors import RefusedError
 from platmag.product.schema import TIME
 
-CATALOG_NAME = "catalog.yaml"
-
-_FORMAT_KEY, _FORMAT = "platmag_archive_format", 1
-_HEADER = "# Written by platmag. Open it with intake.open_catalog, and do not edit it.\n"
-_JOIN_MONTHS = {
-    "combine": "nested",
-    "concat_dim": TIME,
+JOIN_MONTHS: dict[str, Any] = {
     "data_vars": "minimal",
     "coords": "minimal",
     "compat": "override",
@@ -25,87 +18,106 @@ _JOIN_MONTHS = {
     "combine_attrs": "drop_conflicts",  # The first month's time span is not the whole's.
 }
 
+_FORMAT_KEY, _FORMAT = "platmag_archive_format", 1
+_HEADER = "# Written by platmag. Open it with intake.open_catalog, and do not edit it.\n"
 
-def catalog_bytes(listings: Iterable[Listing]) -> bytes:
-    text = yaml.safe_dump(_document(listings), sort_keys=False, width=100)
+
+def catalog_bytes(contents: Contents) -> bytes:
+    text = yaml.safe_dump(_document(contents), sort_keys=False, width=100)
     return (_HEADER + text).encode()
 
 
-def read_listings(content: bytes, where: str) -> list[Listing]:
-    """The versions in a catalog. One that could not be rewritten without loss is refused."""
+def parse_catalog(content: bytes, where: str) -> Contents:
+    """A catalog that could not be rewritten without loss is refused."""
     try:
         document = yaml.safe_load(content)
-        found_format = document["metadata"][_FORMAT_KEY]
+        about = dict(document["metadata"])
+        found_format = about.pop(_FORMAT_KEY)
     except (yaml.YAMLError, LookupError, TypeError, ValueError):
         raise RefusedError(
-            f"{where} is not a catalog that platmag wrote, so it is left as it is. "
-            "Publish to another folder, or move that file away."
+            f"{where} is damaged, or not a catalog that platmag wrote, so it is left as it is. "
+            "Restore it, move it away, or use another folder."
         ) from None
     if found_format != _FORMAT:
         raise RefusedError(f"{where} was written by a newer platmag. Upgrade platmag.")
-    edited = RefusedError(
+    try:
+        pinned = [entry for name, entry in document["entries"].items() if "-" not in name]
+        contents = Contents.model_validate(about | {"listings": [e["metadata"] for e in pinned]})
+        if _outline(document) == _outline(_document(contents)):
+            return contents
+    except (ValidationError, LookupError, TypeError, AttributeError):
+        pass
+    raise RefusedError(
         f"{where} was edited, or written by a newer platmag, so it is left as it is. Upgrade "
         "platmag, undo the edit, or move the file away and publish each version again."
     )
-    try:
-        listings = [Listing.model_validate(e["metadata"]) for e in document["entries"].values()]
-    except (ValidationError, LookupError, TypeError, AttributeError):
-        raise edited from None
-    if _names(document) != _names(_document(listings)):
-        raise edited
-    return listings
 
 
-def _names(document: dict[str, Any]) -> dict[str, Any]:
-    """What is compared to find edits. Reader arguments may differ between platmag versions."""
-    return {key: set(part) if isinstance(part, dict) else part for key, part in document.items()}
+def _outline(document: dict[str, Any]) -> dict[str, Any]:
+    """Which name leads to which files. Reader arguments may differ between platmag versions."""
+    return document | {
+        "entries": {name: entry["kwargs"]["data"] for name, entry in document["entries"].items()},
+        "data": {name: data["kwargs"]["url"] for name, data in document["data"].items()},
+    }
 
 
-def _document(listings: Iterable[Listing]) -> dict[str, Any]:
-    ordered = sorted(listings, key=lambda listing: (listing.name, listing.version))
-    newest = {listing.name: listing.entry for listing in ordered}
-    pinned = {listing.entry: listing.entry for listing in ordered}
+def _document(contents: Contents) -> dict[str, Any]:
+    """Only aliases are listed to readers. A hyphen marks the other names: no mission's has one."""
+    names = {listing.entry: listing for listing in contents.listings} | contents.newest
+    entries, data = {}, {}
+    for name, listing in sorted(names.items()):
+        if name == listing.entry:
+            files, key = list(listing.months.values()), f"{name}-files"
+            data[key] = _data(contents, listing, files)
+            entries[name] = _reader(key, len(files), listing.model_dump())
+        about = listing.model_dump(include={"name", "version", "simulated", "withdrawn"})
+        for month, file in listing.months.items():
+            key = f"{listing.entry}_{month}-file"
+            data[key] = _data(contents, listing, [file])
+            entries[f"{name}_{month}"] = _reader(key, 1, about)
     return {
         "version": 2,
-        "metadata": {_FORMAT_KEY: _FORMAT},
-        "aliases": dict(sorted((newest | pinned).items())),
-        "entries": {listing.entry: _reader(listing) for listing in ordered},
-        "data": {_data_key(listing): _data(listing) for listing in ordered},
+        "metadata": {
+            _FORMAT_KEY: _FORMAT,
+            **contents.model_dump(exclude={"listings"}, exclude_none=True),
+        },
+        "aliases": {name: listing.entry for name, listing in sorted(names.items())},
+        "entries": entries,
+        "data": data,
         "user_parameters": {},
     }
 
 
-def _data_key(listing: Listing) -> str:
-    return f"{listing.entry}-files"  # No mission's name has a hyphen.
-
-
-def _reader(listing: Listing) -> dict[str, Any]:
+def _reader(data_key: str, months: int, metadata: dict[str, Any]) -> dict[str, Any]:
     return {
         "reader": "intake.readers.readers:XArrayDatasetReader",
         "output_instance": "xarray:Dataset",
         "kwargs": {
-            "data": f"{{data({_data_key(listing)})}}",
+            "data": f"{{data({data_key})}}",
             "engine": "h5netcdf",
             "open_local": True,
             "chunks": {},
-            **(_JOIN_MONTHS if len(listing.files) > 1 else {}),
+            **({"combine": "nested", "concat_dim": TIME, **JOIN_MONTHS} if months > 1 else {}),
         },
-        "metadata": _inert(listing.model_dump()),
+        "metadata": _inert(metadata),
         "user_parameters": {},
     }
 
 
-def _data(listing: Listing) -> dict[str, Any]:
+def _data(contents: Contents, listing: Listing, files: list[str]) -> dict[str, Any]:
     """Named files, fetched whole: a server needs neither listings nor range requests."""
-    urls = [f"simplecache::{{CATALOG_DIR}}/{listing.folder}/{name}" for name in listing.files]
+    urls = [f"simplecache::{{CATALOG_DIR}}/{listing.folder}/{name}" for name in files]
     return {
         "datatype": "intake.readers.datatypes:HDF5",
         "kwargs": {
             # Intake does not fetch a list of one.
             "url": urls if len(urls) > 1 else urls[0],
-            # fsspec keeps a cache for each set of options. With the hash among them, an archive
-            # that was made anew at the same address is not answered from the old one's files.
-            "storage_options": {"simplecache": {"manifest_sha256": listing.manifest_sha256}},
+            "storage_options": {
+                # fsspec keeps a cache for each set of options. With the hash among them, an
+                # archive made anew at the same address is not answered from the old one's files.
+                "simplecache": {"manifest_sha256": listing.manifest_sha256},
+                **contents.model_dump(include={"ftp"}, exclude_none=True),
+            },
         },
         "metadata": {},
         "user_parameters": {},

@@ -1,26 +1,38 @@
-"""What an archive's catalog records about one version of a mission."""
+"""What an archive's catalog records. The catalog and the index page are made from this alone."""
 
-from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from platmag.catalog.approval import ApprovedRelease
+from platmag.errors import InputError
 from platmag.mission.table import ARCHIVE_PATH_PATTERN, NAME_PATTERN, VERSION_PATTERN
-from platmag.product import statements
-from platmag.product.schema import VARIABLES
+from platmag.product.manifest import is_plain_path
 
 
-class Listing(BaseModel):
-    """The metadata of a catalog entry. The whole catalog is written from these alone."""
+def _plain(path: str) -> str:
+    if not is_plain_path(path):
+        raise ValueError("this is not a plain path")
+    return path
 
+
+_PlainPath = Annotated[str, AfterValidator(_plain)]
+_Month = Annotated[str, Field(pattern=r"^[0-9]{4}-(0[1-9]|1[0-2])$")]
+
+
+class _Record(BaseModel):
     # A key from a later platmag must stop this one, which would otherwise drop it.
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Listing(_Record):
+    """One version of a mission: the metadata of its catalog entry."""
 
     name: str = Field(pattern=NAME_PATTERN)
     version: str = Field(pattern=VERSION_PATTERN)
     title: str
     description: str
+    withdrawn: str | None = None
+    """The reason, if the version was withdrawn."""
     simulated: bool
     reference: str
     coarse_reference: bool
@@ -35,38 +47,51 @@ class Listing(BaseModel):
     credit: dict[str, str]
     folder: str = Field(pattern=ARCHIVE_PATH_PATTERN.removesuffix("$") + r"/v[0-9]{4}$")
     manifest_sha256: str
-    files: list[str] = Field(min_length=1)
-    """The monthly netCDF files within `folder`, in order of time."""
+    checksums_sha256: str
+    report: _PlainPath
+    """The gate's report within `folder`."""
+    months: dict[_Month, _PlainPath] = Field(min_length=1)
+    """Each month's netCDF file within `folder`, in order of time."""
 
     @property
     def entry(self) -> str:
         return f"{self.name}_v{self.version}"
 
 
-def listing_of(release: ApprovedRelease) -> Listing:
-    manifest = release.manifest
-    return Listing(
-        name=manifest.name,
-        version=manifest.version,
-        title=statements.title(manifest),
-        description=statements.summary(manifest),
-        simulated=manifest.simulated,
-        reference=manifest.reference.description,
-        coarse_reference=manifest.reference.coarse,
-        start=_utc(manifest.start),
-        end=_utc(manifest.end),
-        rows=manifest.rows.written,
-        variables={variable.name: variable.description for variable in VARIABLES},
-        good_rows=statements.GOOD_ROWS,
-        gate="passed",
-        checks={name: check.status for name, check in release.report.checks.items()},
-        citation=statements.citation(manifest),
-        credit=manifest.credit.model_dump(exclude_none=True),
-        folder=f"{manifest.archive_path}/v{manifest.version}",
-        manifest_sha256=release.report.manifest_sha256,
-        files=sorted(name for name in manifest.files if name.startswith("netcdf/")),
-    )
+class FtpServer(_Record):
+    host: str = Field(pattern=r"^[\w.:-]+$")
+    port: int
 
 
-def _utc(time: datetime) -> str:
-    return f"{time:%Y-%m-%dT%H:%M:%S}.{time.microsecond // 1000:03}Z"
+class Contents(_Record):
+    listings: list[Listing] = []
+    """By name, and then by version."""
+    public_url: str | None = None
+    ftp: FtpServer | None = None
+    """Intake forgets the host of a catalog that it read over FTP, so the catalog must name it."""
+
+    @property
+    def newest(self) -> dict[str, Listing]:
+        """Each mission's highest version that is not withdrawn."""
+        return {listing.name: listing for listing in self.listings if listing.withdrawn is None}
+
+    def including(self, listing: Listing) -> Self:
+        listings = ({old.entry: old for old in self.listings} | {listing.entry: listing}).values()
+        ordered = sorted(listings, key=lambda listing: (listing.name, listing.version))
+        return self.model_copy(update={"listings": ordered})
+
+    def pick(self, name: str, version: str | None, where: str) -> Listing:
+        """A version, written 0101 or v0101, or else the newest. `name` may be a pinned entry."""
+        wanted = name if version is None else f"{name}_v{version.removeprefix('v')}"
+        entries = self.newest | {listing.entry: listing for listing in self.listings}
+        if wanted in entries:
+            return entries[wanted]
+        versions = [listing for listing in self.listings if listing.name == name]
+        if versions and version is None:
+            last = versions[-1]
+            raise InputError(
+                f"Every version of {name} in {where} is withdrawn ({last.version}: "
+                f"{last.withdrawn}). To read one all the same, name its version."
+            )
+        held = ", ".join(f"{other.name} {other.version}" for other in versions or self.listings)
+        raise InputError(f"{where} has no {wanted!r}. Choose from: {held}.")

@@ -1,20 +1,31 @@
 """Add a release that passed the gate to an archive."""
 
-import re
 from dataclasses import dataclass
+from ftplib import FTP_PORT
 from pathlib import Path
 
-from platmag.catalog.approval import ApprovedRelease, approve, in_brief
-from platmag.catalog.catalog_file import catalog_bytes, read_listings
-from platmag.catalog.folder import FolderArchive
-from platmag.catalog.listing import Listing, listing_of
+from platmag.catalog.approval import ApprovedRelease, approve
+from platmag.catalog.checksums import checksums_sha256, read_checksums
+from platmag.catalog.claim import exclusively
+from platmag.catalog.describing import listing_of
+from platmag.catalog.front import find_contents, write_contents
+from platmag.catalog.listing import Contents, FtpServer, Listing
+from platmag.catalog.stores import store_at, using
+from platmag.catalog.stores.access import Access
+from platmag.catalog.stores.address import CATALOG_NAME, Url, parse_address, parse_public_url
+from platmag.catalog.stores.folder import FolderStore
+from platmag.catalog.stores.store import Store
+from platmag.catalog.trees import damage, in_brief
+from platmag.catalog.upload import upload
 from platmag.errors import InputError, RefusedError
+from platmag.product.manifest import MANIFEST_NAME
 
 
 @dataclass(frozen=True)
 class Publication:
-    catalog: Path
-    folder: Path
+    catalog: str
+    """The catalog's path or address, for readers."""
+    folder: str
     """The release's folder in the archive."""
     name: str
     """The catalog entry for the mission's newest version."""
@@ -22,89 +33,108 @@ class Publication:
     """The catalog entry for this version, such as goce_v0101."""
     version: str
     already_published: bool
+    is_newest: bool
+    withdrawn: str | None
+    """The reason, if this version was published and withdrawn before."""
 
 
-def publish(release: str | Path, archive: str | Path) -> Publication:
-    """Copy a release into an archive folder, and list it in the archive's catalog.
+def check_archive(archive: str | Path, access: Access, public_url: str | None) -> Store:
+    """Reject what can be rejected without connecting or writing."""
+    store = store_at(archive, access)
+    if public_url is not None:
+        parse_public_url(public_url)
+    if isinstance(store, FolderStore):
+        nearest = next(path for path in [store.root, *store.root.parents] if path.exists())
+        if not nearest.is_dir():
+            raise InputError(f"Cannot publish to {store.root}: {nearest} is a file. Name a folder.")
+    return store
 
-    Readers see the archive as it was or with the whole release. After an interruption, or with
-    a release that is already there, calling this again is safe.
-    """
-    source, root = _as_folder(release, "release"), _as_folder(archive, "archive")
-    if root.resolve().is_relative_to(source.resolve()):
-        raise InputError(f"The archive {root} lies within the release. Name another folder.")
-    target = FolderArchive(root)
-    try:
-        approved = approve(source)
-        listing = listing_of(approved)
-        with target.locked():
-            changed = _add(target, approved, listing)
-    except OSError as error:
-        raise InputError(
-            f"Cannot publish to {root}: {error}. Mend that, and run the command again."
-        ) from None
+
+def publish(
+    release: str | Path, archive: str | Path, access: Access, public_url: str | None
+) -> Publication:
+    folder, store = parse_address(release, "release"), check_archive(archive, access, public_url)
+    if isinstance(folder, Url):
+        raise InputError("The release must be a folder. Name it first, and the archive second.")
+    if isinstance(store, FolderStore) and store.root.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"The archive {store.root} lies within the release. Name another folder.")
+    with using(store, "publish to"):
+        approved = approve(folder)
+        job = f"{approved.manifest.name}_v{approved.manifest.version}"
+        return exclusively(store, job, lambda claim: _add(store, claim, approved, public_url))
+
+
+def _add(store: Store, claim: str, release: ApprovedRelease, public_url: str | None) -> Publication:
+    """Store the files and then the catalog, each unless it is there."""
+    before = find_contents(store) or Contents()
+    listing = listing_of(release, release.hashes)
+    _refuse_clashes(store, before, listing)
+    earlier = next((old for old in before.listings if old.entry == listing.entry), None)
+
+    if stored := bool(store.names(listing.folder)):
+        hashes = _stored_hashes(store, release, earlier)
+        listing = earlier or listing_of(release, hashes)
+    else:
+        upload(store, claim, release)
+        listing = listing.model_copy(update={"withdrawn": earlier and earlier.withdrawn})
+    contents = _addressed(before.including(listing), store, public_url)
+    write_contents(store, claim, contents)
+    public = contents.public_url
     return Publication(
-        catalog=target.catalog,
-        folder=root / listing.folder,
+        catalog=f"{public}/{CATALOG_NAME}" if public else store.place(CATALOG_NAME),
+        folder=store.place(listing.folder),
         name=listing.name,
         entry=listing.entry,
         version=listing.version,
-        already_published=not changed,
+        already_published=stored and earlier is not None,
+        is_newest=contents.newest.get(listing.name) == listing,
+        withdrawn=listing.withdrawn,
     )
 
 
-def _as_folder(address: str | Path, role: str) -> Path:
-    # One slash is enough, since Path has made ftp:/ of ftp://. Only the scheme is repeated,
-    # since the rest may hold a password.
-    if scheme := re.match(r"\s*(?:\w+::)*([A-Za-z][\w+.-]+):[/\\]", str(address)):
-        raise InputError(
-            f"The {role} is an address ({scheme[1]}://), but only folders are supported. "
-            "Name a folder."
-        )
-    return Path(address).expanduser()
+def _addressed(contents: Contents, store: Store, public_url: str | None) -> Contents:
+    """A public URL stays until another is given. Without one, readers use the publisher's host."""
+    public = contents.public_url if public_url is None else parse_public_url(public_url)
+    url, server = parse_address(public or store.location), contents.ftp
+    if isinstance(url, Url) and url.scheme.startswith("ftp"):
+        server = FtpServer(host=url.host, port=url.port or FTP_PORT)
+    return contents.model_copy(update={"public_url": public, "ftp": server})
 
 
-def _add(archive: FolderArchive, release: ApprovedRelease, listing: Listing) -> bool:
-    """Store the files and then the catalog, each unless it is there. Say whether either was not."""
-    content = archive.read_catalog()
-    listings = [] if content is None else read_listings(content, str(archive.catalog))
-    _refuse_clashes(archive, listings, listing)
-
-    stored = archive.holds(listing.folder)
-    if stored:
-        _refuse_other_files(archive, release, listing)
-    else:
-        archive.store(listing.folder, release)
-    listed = any(other.entry == listing.entry for other in listings)
-    if not listed:
-        archive.replace_catalog(catalog_bytes([*listings, listing]))
-    return not (stored and listed)
-
-
-def _refuse_clashes(archive: FolderArchive, listings: list[Listing], new: Listing) -> None:
-    for old in listings:
+def _refuse_clashes(store: Store, contents: Contents, new: Listing) -> None:
+    for old in contents.listings:
         if old.entry == new.entry and old.manifest_sha256 != new.manifest_sha256:
             raise RefusedError(
-                f"Version {new.version} of {new.name} is already in {archive.root} with other "
+                f"Version {new.version} of {new.name} is already in {store.location} with other "
                 "content, and a published version never changes. Build under a new version."
             )
         # An archive may be mirrored to a file system that ignores case.
         if old.entry != new.entry and old.folder.lower() == new.folder.lower():
             raise RefusedError(
-                f"{archive.root / old.folder} belongs to {old.entry}. "
+                f"{store.place(old.folder)} belongs to {old.entry}. "
                 f"Set another `archive_path` in the mission file of {new.name}, and build again."
             )
 
 
-def _refuse_other_files(archive: FolderArchive, release: ApprovedRelease, new: Listing) -> None:
-    place = archive.root / new.folder
-    if archive.manifest_sha256(new.folder) != new.manifest_sha256:
+def _stored_hashes(
+    store: Store, release: ApprovedRelease, earlier: Listing | None
+) -> dict[str, str]:
+    """Those of a folder that is already there, which must be a whole copy of this release."""
+    folder = release.archive_folder
+    hashes = read_checksums(store, folder)
+    own = {name: release.hashes[name] for name in [MANIFEST_NAME, *release.manifest.files]}
+    if not earlier and not own.items() <= hashes.items():
         raise RefusedError(
-            f"{place} already exists with other content, and is left as it is. "
+            f"{store.place(folder)} already exists with other content, and is left as it is. "
             "Build under a new version, or move that folder away."
         )
-    if problems := archive.damage(new.folder, release):
+    if earlier and checksums_sha256(hashes) != earlier.checksums_sha256:
+        problems = ["Its checksums are missing or have changed."]
+    else:
+        problems = damage(store, folder, hashes)
+    if problems:
         raise RefusedError(
-            f"The published copy {place} is damaged. {in_brief(problems)} "
+            f"The published copy {store.place(folder)} is damaged. {in_brief(problems)} "
             "Move that folder away, and publish again."
         )
+    return hashes

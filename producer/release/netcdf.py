@@ -16,7 +16,11 @@ from platmag.product.schema import TIME, TIME_DESCRIPTION, VARIABLES, Axis, Vari
 
 _MAX_CHUNK_ROWS = 2**18
 _LETTER = "letter"
-_STANDARD_NAMES = {"Latitude": "latitude", "Longitude": "longitude"}
+_STANDARD_NAMES = {
+    "Latitude": "latitude",
+    "Longitude": "longitude",
+    "Radius": "distance_from_geocenter",
+}
 _POSITION = ("Latitude", "Longitude", "Radius")
 _TIME_ATTRIBUTES = {
     "standard_name": "time",
@@ -74,6 +78,7 @@ def _global_attributes(
     credit = identity.credit
     return {
         "Conventions": "CF-1.11, ACDD-1.3",
+        "standard_name_vocabulary": "CF Standard Name Table v93",
         "title": statements.title(identity),
         "summary": statements.summary(identity),
         "comment": statements.GOOD_ROWS,
@@ -89,7 +94,8 @@ def _global_attributes(
         "reference_field": identity.reference.description,
         "time_coverage_start": f"{time[0]}Z",
         "time_coverage_end": f"{time[-1]}Z",
-        "time_coverage_duration": f"PT{(time[-1] - time[0]) / np.timedelta64(1, 's')}S",
+        "time_coverage_duration": _duration(time[-1] - time[0]),
+        "time_coverage_resolution": _duration(np.median(np.diff(time))) if len(time) > 1 else None,
         **_extent("lat", values["Latitude"]),
         **_extent("lon", values["Longitude"]),
         "creator_name": credit.author,
@@ -100,6 +106,10 @@ def _global_attributes(
         "references": statements.citation(identity),
         "acknowledgement": credit.acknowledgement,
     }
+
+
+def _duration(span: np.timedelta64) -> str:
+    return f"PT{span / np.timedelta64(1, 's')}S"
 
 
 def _extent(coordinate: str, degrees: np.ndarray) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Calibrate satellite platform magnetometers into validated, published data products."""
 
 from platmag.errors import InputError, PlatmagError, RefusedError
-from platmag.workflows.archive import publish
+from platmag.workflows.archive import open, publish, verify, withdraw
 from platmag.workflows.calibration import build
 from platmag.workflows.gate import validate
 from platmag.workflows.simulation import simulate
@@ -13,8 +13,11 @@ __all__ = [
     "RefusedError",
     "build",
     "demo",
+    "open",
     "publish",
     "release",
     "simulate",
     "validate",
+    "verify",
+    "withdraw",
 ]

@@ -1,24 +1,14 @@
-import errno
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+import subprocess
 from pathlib import Path
 
-import intake
 import pytest
+from archive_servers import contents, copy_in
 from made_up_release import add_report, make_release
 
-from platmag.catalog import Publication, publish
+from platmag import publish, verify
 from platmag.errors import InputError, RefusedError
-
-
-def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-
-
-def entries(archive):
-    return list(intake.open_catalog(archive / "catalog.yaml"))
 
 
 def assert_refused(release, archive, message):
@@ -28,15 +18,27 @@ def assert_refused(release, archive, message):
     assert contents(archive) == before
 
 
-def test_a_release_arrives_whole_and_a_second_time_changes_nothing(passed_release, archive):
-    release, folder = passed_release(archive_path="A/b"), archive / "A" / "b" / "v0101"
-    expected = (archive / "catalog.yaml", folder, "goce", "goce_v0101", "0101")
-    assert publish(str(release), str(archive)) == Publication(*expected, already_published=False)
-    assert contents(folder) == contents(release)
+def test_a_release_arrives_whole_and_a_second_time_changes_nothing(
+    passed_release, archive, address
+):
+    release = passed_release(archive_path="A/b")
+    first = publish(str(release), address)
+    assert (first.catalog, first.folder) == (f"{address}/catalog.yaml", f"{address}/A/b/v0101")
+    assert (first.entry, first.already_published) == ("goce_v0101", False)
+    assert copy_in(archive / "A/b/v0101") == contents(release)
     stamps = {name: (archive / name).stat().st_mtime_ns for name in contents(archive)}
     (release / "validation" / "index.html").write_text("validated again")
-    assert publish(release, archive) == Publication(*expected, already_published=True)
+    assert publish(release, address).already_published
     assert {name: (archive / name).stat().st_mtime_ns for name in contents(archive)} == stamps
+    assert sorted(path.name for path in archive.iterdir()) == ["A", "catalog.yaml", "index.html"]
+
+
+@pytest.mark.skipif(not shutil.which("sha256sum"), reason="sha256sum is not installed")
+def test_sha256sum_accepts_every_file(passed_release, archive):
+    release = passed_release()
+    command = ["sha256sum", "--strict", "-c", "SHA256SUMS"]
+    output = subprocess.check_output(command, cwd=publish(release, archive).folder, text=True)
+    assert output.splitlines() == [f"{name}: OK" for name in sorted(contents(release))]
 
 
 def test_only_a_release_that_passed_is_published(tmp_path, archive):
@@ -82,19 +84,21 @@ def test_a_folder_that_the_catalog_does_not_list_is_kept(passed_release, archive
 def test_a_lost_catalog_is_restored_from_the_archives_own_folders(passed_release, archive):
     first = publish(passed_release(), archive)
     before = contents(archive)
-    first.catalog.unlink()
+    Path(first.catalog).unlink()
     publish(first.folder, archive)
     assert contents(archive) == before
 
 
 def test_a_damaged_copy_is_named_and_can_be_replaced(passed_release, archive):
     release = passed_release()
-    folder = publish(release, archive).folder
+    folder = Path(publish(release, archive).folder)
     (folder / "README.txt").unlink()
-    assert_refused(release, archive, "damaged. README.txt is missing")
+    assert_refused(release, archive, "damaged. goce/v0101/README.txt is missing")
     shutil.rmtree(folder)
+    (release / "validation" / "index.html").write_text("validated again")
     assert not publish(release, archive).already_published
-    assert contents(folder) == contents(release)
+    assert copy_in(folder) == contents(release)
+    assert verify(archive).passed
 
 
 @pytest.mark.parametrize("text", [b"", b"sources: {}", b"version: 2\nmetadata: {}", b"{", b"\xff"])
@@ -109,61 +113,15 @@ def test_a_foreign_catalog_is_kept(passed_release, archive, text):
     [
         ("format: 1", "format: 2", "newer platmag"),
         ("aliases:", "aliases:\n  mine: goce_v0101", "edited"),
+        ("/goce/v0101/netcdf", "/goce/v0100/netcdf", "edited"),
+        ("2010-02: netcdf", "2010-02: ../netcdf", "edited"),
         ("    gate:", "    unknown: 1\n      gate:", "edited"),
     ],
 )
 def test_an_edited_or_newer_catalog_is_kept(passed_release, archive, old, new, message):
-    catalog = publish(passed_release(), archive).catalog
+    catalog = Path(publish(passed_release(), archive).catalog)
     catalog.write_text(catalog.read_text().replace(old, new))
     assert_refused(passed_release(version="0102"), archive, message)
-
-
-@pytest.mark.parametrize(
-    ("owner", "step", "calls"),
-    [(shutil, "copyfile", 0), (shutil, "copyfile", 4), (Path, "rename", 0), (Path, "replace", 0)],
-)
-def test_a_rerun_finishes_an_interrupted_job(
-    passed_release, archive, monkeypatch, owner, step, calls
-):
-    publish(passed_release(), archive)
-    release, real, done = passed_release(version="0102"), getattr(owner, step), []
-
-    def fill_the_disk(source, target):
-        if len(done) < calls:
-            return done.append(real(source, target))
-        if step == "copyfile":
-            target.write_text("half")
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    with monkeypatch.context() as patch:
-        patch.setattr(owner, step, fill_the_disk)
-        with pytest.raises(InputError, match="No space left"):
-            publish(release, archive)
-    assert entries(archive) == ["goce", "goce_v0101"]
-    finished = {path.stat().st_mtime_ns for path in done}
-
-    folder = publish(release, archive).folder
-    assert entries(archive) == ["goce", "goce_v0101", "goce_v0102"]
-    assert contents(folder) == contents(release)
-    assert finished <= {path.stat().st_mtime_ns for path in folder.rglob("*")}
-    assert not list(archive.rglob("*.partial"))
-
-
-def test_a_copy_that_arrives_changed_is_not_published(passed_release, archive, monkeypatch):
-    release = passed_release()
-    monkeypatch.setattr(shutil, "copyfile", lambda a, b: b.write_bytes(a.read_bytes()[::-1]))
-    with pytest.raises(RefusedError, match="differs"):
-        publish(release, archive)
-    assert not (archive / "goce" / "v0101").exists()
-    assert not (archive / "catalog.yaml").exists()
-
-
-def test_publishers_at_once_lose_nothing(passed_release, archive):
-    releases = [passed_release(name=name) for name in "abc"] * 2
-    with ThreadPoolExecutor(len(releases)) as pool:
-        results = list(pool.map(lambda release: publish(release, archive), releases))
-    assert entries(archive) == ["a", "a_v0101", "b", "b_v0101", "c", "c_v0101"]
-    assert sum(result.already_published for result in results) == 3
 
 
 @pytest.mark.parametrize("umask", [0o022, 0o002])
@@ -177,16 +135,6 @@ def test_the_umask_alone_decides_who_may_read(passed_release, archive, umask):
         os.umask(before)
     for path in [archive, *archive.rglob("*")]:
         assert path.stat().st_mode & 0o777 == (0o777 if path.is_dir() else 0o666) & ~umask, path
-
-
-@pytest.mark.parametrize("kind", [str, Path])
-def test_an_address_is_not_taken_for_a_folder(passed_release, tmp_path, monkeypatch, kind):
-    release = passed_release()
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(InputError, match="only folders") as caught:
-        publish(release, kind("ftp://me:secret@archive.invalid/data"))
-    assert "secret" not in str(caught.value)
-    assert list(tmp_path.iterdir()) == [release]
 
 
 def test_an_archive_in_the_wrong_place_is_named(passed_release, archive):

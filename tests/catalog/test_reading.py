@@ -1,45 +1,16 @@
 import shutil
 import subprocess
 import sys
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import intake
 import numpy as np
 import pytest
-from made_up_release import ONE_MONTH, THREE_MONTHS, made_up_values
+from archive_servers import assert_holds
+from made_up_release import ONE_MONTH, THREE_MONTHS
 
-from platmag.catalog import publish
+from platmag import publish, withdraw
 
 any_length = pytest.mark.parametrize("time", [ONE_MONTH, THREE_MONTHS], ids=["one", "three"])
-
-
-def assert_holds(reader, time=ONE_MONTH, seed=0):
-    data = reader.read()
-    np.testing.assert_array_equal(data["Timestamp"], time)
-    for name, values in made_up_values(len(time), seed).items():
-        np.testing.assert_array_equal(data[name].values, values, strict=True)
-    assert data.attrs.get("time_coverage_end", f"{time[-1]}Z") == f"{time[-1]}Z"
-    assert "SIMULATED" in data.attrs["title"]
-
-
-class FilesOnly(SimpleHTTPRequestHandler):
-    """Serves neither listings nor ranges."""
-
-    def list_directory(self, path):
-        self.send_error(403)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def address(tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(FilesOnly, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
 
 
 @any_length
@@ -53,9 +24,9 @@ def test_from_a_moved_folder_by_a_relative_path(passed_release, archive, monkeyp
 
 
 @any_length
-def test_over_http(passed_release, archive, address, time):
+def test_over_http(passed_release, archive, web, time):
     publish(passed_release(time=time, archive_path="MAGNETIC_FIELD/GOCE/ML"), archive)
-    assert_holds(intake.open_catalog(f"{address}/archive/catalog.yaml")["goce"], time)
+    assert_holds(intake.open_catalog(f"{web.url}/archive/catalog.yaml")["goce"], time)
 
 
 def test_newest_is_the_highest_version_of_each_mission(passed_release, archive):
@@ -81,7 +52,9 @@ def test_an_archive_made_anew_is_not_read_from_the_cache(passed_release, archive
 )
 def test_the_producers_text_stays_text(passed_release, archive, text):
     publish(passed_release(description=text, credit={"author": text, "citation": text}), archive)
-    reader = intake.open_catalog(publish(passed_release(name="b"), archive).catalog)["goce"]
+    withdraw(archive, "goce", "0101", text)
+    reader = intake.open_catalog(publish(passed_release(name="b"), archive).catalog)["goce_v0101"]
+    assert reader.metadata["withdrawn"].strip() == text
     assert reader.metadata["description"].endswith(text)
     assert (
         reader.metadata["citation"].strip() == reader.metadata["credit"]["author"].strip() == text
@@ -98,17 +71,53 @@ def test_an_entry_says_what_is_simulated_or_coarse(passed_release, archive):
     assert "coarse" in about["description"]
 
 
-def test_readers_need_no_platmag(passed_release, archive):
-    catalog = publish(passed_release(time=THREE_MONTHS), archive).catalog
-    script = (
-        "import sys; sys.modules['platmag'] = None; import intake;"
-        "print(intake.open_catalog(sys.argv[1])['goce'].read().B_NEC.values.shape)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script, catalog]).strip() == b"(4, 3)"
+@pytest.mark.parametrize("entry", ["goce_2010-03", "goce_v0101_2010-03"])
+def test_one_month_fetches_one_file(passed_release, archive, web, entry):
+    publish(passed_release(time=THREE_MONTHS), archive)
+    catalog = intake.open_catalog(f"{web.url}/archive/catalog.yaml")
+    assert list(catalog["goce"].metadata["months"]) == ["2010-02", "2010-03", "2010-05"]
+    np.testing.assert_array_equal(catalog[entry].read()["Timestamp"], THREE_MONTHS[2:3])
+    assert web.months_fetched() == {"201003"}
+
+
+def test_a_folder_that_an_ftp_server_shows_needs_its_public_url_once(passed_release, archive, ftp):
+    publish(passed_release(), archive, public_url=f"{ftp.url}/archive/")
+    publication = publish(passed_release(version="0102", seed=2), archive)
+    assert publication.catalog == f"{ftp.url}/archive/catalog.yaml"
+    assert_holds(intake.open_catalog(publication.catalog)["goce"], seed=2)
+
+
+def test_the_public_url_replaces_the_publishers_host(passed_release, archive, ftp):
+    release, public = passed_release(), ftp.url.replace("127.0.0.1", "localhost")
+    publish(release, f"{ftp.url}/archive")
+    publication = publish(release, f"{ftp.url}/archive", public_url=f"{public}/archive")
+    assert "127.0.0.1" not in (archive / "catalog.yaml").read_text()
+    assert_holds(intake.open_catalog(publication.catalog)["goce"])
+
+
+def test_without_platmag_from_ftp_and_then_moved(passed_release, archive, ftp, web):
+    publish(passed_release(name="one"), f"{ftp.url}/archive")
+    publish(passed_release(time=THREE_MONTHS), f"{ftp.url}/archive")
+    moved = shutil.copytree(archive, archive.with_name("moved"))
+    script = """
+import sys
+sys.modules["platmag"] = None  # Importing it now fails.
+import intake
+for address in sys.argv[1:]:
+    catalog = intake.open_catalog(f"{address}/catalog.yaml")
+    print(*(catalog[name].read().B_NEC.values.size for name in ("one", "goce", "goce_2010-05")))
+"""
+    addresses = [f"{ftp.url}/archive", f"{web.url}/moved", moved]
+    output = subprocess.check_output([sys.executable, "-c", script, *addresses], text=True)
+    assert output.splitlines() == ["6 12 3"] * 3
+
+    ftp.cut_at(0, for_good=True)
+    for address in addresses[1:]:
+        assert_holds(intake.open_catalog(f"{address}/catalog.yaml")["goce"], THREE_MONTHS)
 
 
 def test_publishers_need_no_heavy_library():
-    script = "import sys, platmag.catalog; print(*sys.modules)"
+    script = "import sys, platmag.catalog.publication; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "platmag.catalog" in modules
     assert not {"intake", "xarray", "pandas", "scipy", "numba", "h5py"} & set(modules)

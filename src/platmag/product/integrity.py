@@ -1,32 +1,31 @@
 """Whether a release's files are the ones that its manifest lists."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from platmag.hashing import sha256_of
 from platmag.product.manifest import FileRecord, Manifest, is_covered
 
+CHECKSUMS_NAME = "SHA256SUMS"
+"""What an archive adds to its copy of a release."""
+
 
 def file_problems(release: Path, manifest: Manifest) -> list[str]:
     """A sentence for each missing, extra or changed file, and for each symbolic link.
 
-    `validation/` and the manifest itself are not looked at.
+    `validation/`, an archive's checksums and the manifest itself are not looked at.
     """
-    found = {name for name in files_in(release) if is_covered(name)}
-    return differences(release, found, manifest.files)
-
-
-def differences(folder: Path, found: set[str], expected: Mapping[str, FileRecord]) -> list[str]:
-    """How the files `found` in a folder differ from those expected, a sentence for each."""
+    found = {name for name in files_in(release) if is_covered(name)} - {CHECKSUMS_NAME}
+    expected = manifest.files
     problems = []
     for name in sorted(found | set(expected)):
         if name not in found:
             problems.append(f"{name} is missing.")
-        elif (folder / name).is_symlink():
+        elif (release / name).is_symlink():
             problems.append(f"{name} is a symbolic link.")
         elif name not in expected:
             problems.append(f"{name} is not in the manifest.")
-        elif change := _change(folder / name, expected[name]):
+        elif change := _change(release / name, expected[name]):
             problems.append(f"{name} {change}.")
     return problems
 

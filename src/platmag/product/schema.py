@@ -88,7 +88,7 @@ VARIABLES = (
              "degree", (-180, 180)),
     Variable("MLT", "Magnetic local time", "Magnetic local time",
              "hour", (0, 24)),
-    Variable("B_MAG", "Magnetic field, satellite frame", "Calibrated field in the satellite frame",
+    Variable("B_MAG", "Magnetic field, satellite axes", "Calibrated field in the satellite frame",
              "nT", _FIELD_RANGE, XYZ),
     Variable("B_NEC", "Magnetic field, NEC", "Calibrated field: north, east, centre",
              "nT", _FIELD_RANGE, NEC),
