@@ -8,6 +8,10 @@ from platmag.validation.month import Month
 from platmag.validation.subject import Subject
 
 
+class NothingToTestError(Exception):
+    """The mission gives a check nothing to work on, so it is skipped. The message says why."""
+
+
 class Check(ABC):
     """Measures a release, a month at a time. Whether it passes is for its limits to say."""
 

@@ -1,27 +1,35 @@
 """Run the gate on a release, and record the verdict in it."""
 
+from __future__ import annotations
+
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
 from platmag.errors import InputError
 from platmag.hashing import sha256_of
 from platmag.mission import Mission
-from platmag.mission.gate import CheckName, Gate
+from platmag.mission.gate import Gate
 from platmag.product.manifest import MANIFEST_NAME, VALIDATION_FOLDER, read_manifest
-from platmag.product.report import REPORT_NAME, ChangedLimit, CheckResult, Report
+from platmag.product.report import PAGE_NAME, REPORT_NAME, ChangedLimit, Report
+from platmag.validation.report.junit import JUNIT_NAME, junit_xml
+
+if TYPE_CHECKING:
+    from platmag.validation.running import Findings
+    from platmag.validation.subject import Subject
 
 EXPECTATIONS_FOLDER = "expectations"
 
-_ABSENT = CheckResult(status="skipped", summary="This version of platmag does not have this check.")
 
+def validate(mission: Mission, release: Path, *, page: bool = True) -> Report:
+    """Run every check, and replace `validation/` in the release. A failure does not raise.
 
-def validate(mission: Mission, release: Path) -> Report:
-    """Run every check, and replace `validation/` in the release. A failure does not raise."""
+    Without `page`, nothing is drawn, which saves a few seconds.
+    """
     manifest = read_manifest(release)
     settings = mission.settings
     if manifest.name != settings.name:
@@ -37,7 +45,8 @@ def validate(mission: Mission, release: Path) -> Report:
     from platmag.validation.running import run_checks
     from platmag.validation.subject import Subject
 
-    results, evidence = run_checks(Subject(mission, release, manifest))
+    subject = Subject(mission, release, manifest)
+    findings = run_checks(subject)
     report = Report(
         passed=False,
         manifest_sha256=manifest_sha256,
@@ -45,11 +54,25 @@ def validate(mission: Mission, release: Path) -> Report:
         coarse_reference=manifest.reference.coarse,
         required=list(settings.gate.required),
         changed_limits=_changed_limits(settings.gate),
-        checks={name: results.get(name, _ABSENT) for name in get_args(CheckName)},
+        checks=findings.results,
     )
     report.passed = not report.failures
-    _save(folder, report, evidence)
+    if page:
+        report.page_problems = _write_page(subject, report, findings)
+    _save(folder, report, findings.evidence, f"{manifest.name} v{manifest.version}")
     return Report.model_validate_json(report.model_dump_json())
+
+
+def _write_page(subject: Subject, report: Report, findings: Findings) -> list[str]:
+    """Return what could not be shown. No fault here may cost the verdict."""
+    try:
+        from platmag.validation.report.page import gate_page
+
+        page = gate_page(subject, report, findings)
+        page.write(subject.release / VALIDATION_FOLDER / PAGE_NAME)
+    except Exception as error:
+        return [f"Could not write {PAGE_NAME}: {type(error).__name__}: {error}"]
+    return page.problems
 
 
 def _changed_limits(gate: Gate) -> dict[str, ChangedLimit]:
@@ -71,12 +94,13 @@ def _remove_old_verdict(folder: Path) -> None:
         (folder / EXPECTATIONS_FOLDER).mkdir(parents=True)
 
 
-def _save(folder: Path, report: Report, evidence: dict[str, dict[str, Any]]) -> None:
+def _save(folder: Path, report: Report, evidence: dict[str, dict[str, Any]], title: str) -> None:
     """The report appears last, and whole."""
     with _writing(folder):
         for name, limits in evidence.items():
             path = folder / EXPECTATIONS_FOLDER / f"{name}.json"
             path.write_bytes(to_json(limits, indent=1, inf_nan_mode="null"))
+        (folder / JUNIT_NAME).write_bytes(junit_xml(report, title))
         draft = folder / f"{REPORT_NAME}.partial"
         draft.write_text(report.model_dump_json(indent=1), encoding="utf-8")
         draft.replace(folder / REPORT_NAME)

@@ -54,17 +54,26 @@ class Limit:
         values = [measure.value for measure in self.measures] or [math.nan]
         return float(np.min(values) if self.at_least else np.max(values))
 
+    @property
+    def tightest(self) -> Measure | None:
+        """The measure that is furthest beyond its limit, or nearest to it."""
+        sign = -1 if self.at_least else 1
+        excess = [sign * (measure.value - measure.limit) for measure in self.measures]
+        return self.measures[int(np.argmax(excess))] if excess else None
+
     def breach(self, measure: Measure) -> str:
         """A sentence on a measure that does not meet its limit."""
-        limit = self._with_unit(measure.limit)
+        limit = self.with_unit(measure.limit)
         if math.isnan(measure.value):
             finding = f"has no finite value, against a limit of {limit}"
         else:
             side = "below" if self.at_least else "above"
-            finding = f"is {self._with_unit(measure.value)}, {side} the limit of {limit}"
+            finding = f"is {self.with_unit(measure.value)}, {side} the limit of {limit}"
         detail = f" ({measure.detail})" if measure.detail else ""
         return f"{measure.place}: {self.quantity} {finding}{detail}."
 
-    def _with_unit(self, value: float) -> str:
+    def with_unit(self, value: float) -> str:
+        if math.isnan(value):
+            return "not finite"
         number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
         return f"{number} {self.unit}".strip()

@@ -7,16 +7,20 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from platmag.arrays import Bools, Floats, Times
+from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.errors import InputError
 from platmag.product.schema import LOW_LATITUDE, TIME, Split
+from platmag.streams.stream import typical_step_us
+from platmag.streams.track import Track
 from platmag.validation.subject import Subject
 
 REFERENCE_PARTS = ("B_COR_NEC", "B_LIT_NEC", "B_EXT_NEC")
+COMPONENTS = ("north", "east", "centre")
 
 
 class Month:
     def __init__(self, subject: Subject, start: np.datetime64) -> None:
+        self._subject = subject
         self.start = start
         self.name = str(start)
         self.file = subject.manifest.netcdf_path(start)
@@ -43,9 +47,37 @@ class Month:
         return self[TIME].astype("M8[ms]")
 
     @cached_property
+    def step_us(self) -> int:
+        return typical_step_us([1000 * self.time.astype(np.int64)])
+
+    @cached_property
+    def track(self) -> Track:
+        """The same month of the mission's inputs."""
+        return self._subject.tracks.read(self.start, self.start + 1)
+
+    def readings(self, rows: Ints) -> Floats:
+        """Shape (rows, sensors, 3), from the inputs; NaN at a time that they do not have."""
+        readings = np.full((len(rows), *self.track.readings.shape[1:]), np.nan)
+        _, ours, theirs = np.intersect1d(self.time[rows], self.track.time, return_indices=True)
+        readings[ours] = self.track.readings[theirs]
+        return readings
+
+    @cached_property
+    def is_ascending(self) -> Bools:
+        """Northward, judged from the neighbour that is nearer in time."""
+        gaps = np.diff(self.time).astype(float)
+        rising = np.diff(self["Latitude"]) > 0
+        next_is_nearer = np.append(gaps, np.inf) <= np.append(np.inf, gaps)
+        return np.where(next_is_nearer, np.append(rising, True), np.append(True, rising))
+
+    @cached_property
+    def reference_nec(self) -> Floats:
+        return np.asarray(sum(self[part] for part in REFERENCE_PARTS))
+
+    @cached_property
     def residual_nec(self) -> Floats:
         """The calibrated field minus the reference field, in nT."""
-        residual: Floats = self["B_NEC"] - sum(self[part] for part in REFERENCE_PARTS)
+        residual: Floats = self["B_NEC"] - self.reference_nec
         return residual
 
     @cached_property
@@ -66,3 +98,15 @@ class Month:
     def judged_rows(self, split: Split) -> Bools:
         """The rows of a split to which limits apply: good, and at low latitude."""
         return self.good_rows(split) & self.is_low_latitude
+
+
+def evenly(rows: Ints, most: int) -> Ints:
+    """At most so many of the rows, evenly spaced."""
+    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+
+
+def rotated(quaternion: Floats, vectors: Floats) -> Floats:
+    """Written out, and not left to the library that the producer uses, to pin the convention."""
+    axis, scalar = quaternion[:, :3], quaternion[:, 3:]
+    turned: Floats = vectors + 2 * np.cross(axis, np.cross(axis, vectors) + scalar * vectors)
+    return turned

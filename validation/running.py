@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,28 +10,42 @@ import numpy as np
 from platmag.errors import PlatmagError
 from platmag.product.report import CheckResult
 from platmag.progress import steps
-from platmag.validation.check import Check
+from platmag.threads import single_threaded_blas
+from platmag.validation.check import Check, NothingToTestError
 from platmag.validation.checks import CHECKS
 from platmag.validation.expectations import Judge
 from platmag.validation.month import Month
+from platmag.validation.overview import Overview
 from platmag.validation.subject import Subject
 
 _PROBLEMS_IN_SUMMARY = 3
 _PROBLEMS_IN_REPORT = 200
 
 
-def run_checks(subject: Subject) -> tuple[dict[str, CheckResult], dict[str, dict[str, Any]]]:
-    """By check: its result, and its expectations with theirs."""
-    runs = {name: _Run(kind, subject) for name, kind in CHECKS.items()}
-    for start in steps(subject.written_months, "Checking each month"):
-        month = Month(subject, start)
-        for run in runs.values():
-            run.observe(month)
-    judge = Judge()
-    results: dict[str, CheckResult] = {
-        name: runs[name].finish(judge) for name in steps(runs, "Applying the limits")
-    }
-    return results, {name: run.evidence for name, run in runs.items()}
+@dataclass(frozen=True)
+class Findings:
+    results: dict[str, CheckResult]
+    evidence: dict[str, dict[str, Any]]
+    """By check and limit: the expectations, with their results."""
+    checks: dict[str, Check]
+    """Those that could start, with all that they measured."""
+    overview: Overview
+
+
+def run_checks(subject: Subject) -> Findings:
+    runs: dict[str, _Run] = {name: _Run(kind, subject) for name, kind in CHECKS.items()}
+    overview = Overview()
+    with single_threaded_blas():
+        for start in steps(subject.written_months, "Checking each month"):
+            month = Month(subject, start)
+            for run in runs.values():
+                run.observe(month)
+            overview.observe(month)
+        judge = Judge()
+        results = {name: runs[name].finish(judge) for name in steps(runs, "Applying the limits")}
+    evidence = {name: run.evidence for name, run in runs.items()}
+    checks = {name: run.check for name, run in runs.items() if run.check}
+    return Findings(results, evidence, checks, overview)
 
 
 class _Run:
@@ -39,30 +54,35 @@ class _Run:
     def __init__(self, kind: type[Check], subject: Subject) -> None:
         self.evidence: dict[str, Any] = {}
         self._problems: list[str] = []
-        self._check: Check | None = None
+        self.check: Check | None = None
+        self._skipped = ""
         with self._errors_as_problems():
-            self._check = kind(subject)
+            self.check = kind(subject)
+        if not subject.written_months:
+            self._problems.append("The release has no rows.")
 
     def observe(self, month: Month) -> None:
-        if self._check:
+        if self.check:
             with self._errors_as_problems(f" on {month.name}"):
-                self._check.observe(month)
+                self.check.observe(month)
 
     def finish(self, judge: Judge) -> CheckResult:
         summary, values, limits = "", {}, {}
-        if self._check:
+        if self.check:
             with self._errors_as_problems():
-                summary = self._check.conclude()
+                summary = self.check.conclude()
             # An error explains the tables that it left empty.
             broke = bool(self._problems)
-            for limit in self._check.limits:
+            for limit in self.check.limits:
                 values[limit.name], limits[limit.name] = limit.worst, limit.bound
                 with self._errors_as_problems():
                     ruling = judge.rule_on(limit)
                     self.evidence[limit.name] = ruling.evidence
                     self._problems += ruling.breaches if limit.measures or not broke else []
-            values |= self._check.values
+            values |= self.check.values
         problems = list(dict.fromkeys(self._problems))
+        if self._skipped and not problems:
+            return CheckResult(status="skipped", summary=self._skipped, values=values)
         if not problems:
             return CheckResult(status="passed", summary=summary, values=values, limits=limits)
         more = len(problems) - _PROBLEMS_IN_SUMMARY
@@ -76,6 +96,8 @@ class _Run:
             # Arithmetic on spoilt data gives NaN, which then fails its limit.
             with np.errstate(all="ignore"):
                 yield
+        except NothingToTestError as reason:
+            self._skipped = str(reason)
         except PlatmagError as error:
             self._problems.append(str(error))
         except Exception as error:

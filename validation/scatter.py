@@ -1,4 +1,4 @@
-"""How far a month's mean residual may stray by chance.
+"""How far a mean over a few days may stray by chance.
 
 Neighbouring rows share their errors, so the independent units are days. A month may have only one
 test day, so the scatter between days is pooled over all months, training days included. Each day is
@@ -9,30 +9,34 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from platmag.arrays import Floats, Ints, Times
-from platmag.product.schema import NEC
+from platmag.arrays import Bools, Floats, Ints, Times
+from platmag.validation.month import Month
 
 FALSE_ALARM_RATE = 0.01
 """The chance that any of the means of an unbiased release strays beyond its margin."""
 
 _MIN_DEGREES_OF_FREEDOM = 4
-_COMPONENTS = list(NEC.labels)
+
+
+def orbit_number(time: Times) -> Ints:
+    """Spans of 96 minutes, about an orbit, which divide a day evenly."""
+    return time.astype("M8[m]").astype(np.int64) // 96
 
 
 class DailyScatter:
     def __init__(self) -> None:
         self._sums: list[pd.DataFrame] = []
 
-    def add(self, month: str, time: Times, split: Ints, residual_nec: Floats) -> None:
-        # Spans of 96 minutes, about an orbit, divide a day evenly.
-        orbit = time.astype("M8[m]").astype(np.int64) // 96
-        rows = pd.DataFrame(residual_nec, columns=_COMPONENTS).assign(
-            month=month, split=split, day=orbit // 15, orbit=orbit, rows=1
+    def add(self, month: Month, rows: Bools, values: Floats) -> None:
+        """`values` has a row for each of the month's, and a column for each quantity."""
+        orbit = orbit_number(month.time[rows])
+        table = pd.DataFrame(values[rows]).assign(
+            month=month.name, split=month["SPLIT"][rows], day=orbit // 15, orbit=orbit, rows=1
         )
-        self._sums.append(rows.dropna().groupby(["month", "split", "day", "orbit"]).sum())
+        self._sums.append(table.dropna().groupby(["month", "split", "day", "orbit"]).sum())
 
     def margin(self, means: int) -> Floats:
-        """By component, in nT: over the root of a mean's rows, this is its confidence margin.
+        """By quantity: over the root of a mean's rows, this is its confidence margin.
 
         `means` is the number of means that are tested together. With too few days, orbits
         are the units; with no two orbits to compare, there is no margin.
@@ -47,9 +51,9 @@ class DailyScatter:
                 student_t = stdtrit(degrees_of_freedom, 1 - FALSE_ALARM_RATE / (2 * means))
                 margin: Floats = student_t * np.sqrt(variance)
                 return margin
-        return np.zeros(len(_COMPONENTS))
+        return np.zeros(self._sums[0].shape[1] - 1 if self._sums else 1)
 
 
 def _means(sums: pd.DataFrame) -> Floats:
-    means: Floats = sums[_COMPONENTS].to_numpy() / sums[["rows"]].to_numpy()
+    means: Floats = sums.drop(columns="rows").to_numpy() / sums[["rows"]].to_numpy()
     return means

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from platmag.arrays import Bools, Times
+from platmag.arrays import Bools, Ints, Times
+from platmag.indices import Activity, mission_activity
 from platmag.mission import Mission
 from platmag.product.manifest import Manifest, RowCounts
+from platmag.reference.field import ReferenceModel, mission_reference
 from platmag.streams.track import TrackReader
 
 
@@ -21,6 +23,19 @@ class Subject:
     @cached_property
     def tracks(self) -> TrackReader:
         return TrackReader(self.mission)
+
+    @cached_property
+    def reference(self) -> ReferenceModel:
+        return mission_reference(self.mission)
+
+    @cached_property
+    def activity(self) -> Activity:
+        return mission_activity(self.mission)
+
+    def period_of(self, time: Times) -> Ints:
+        """How many of the magnetometers' `breaks` have passed."""
+        breaks = np.array(sorted(self.mission.settings.magnetometers.breaks), "M8[us]")
+        return np.searchsorted(breaks, time, side="right")
 
     @cached_property
     def declared_days(self) -> dict[np.datetime64, dict[np.datetime64, RowCounts]]:

@@ -16,28 +16,11 @@ def print_report(report: Report) -> None:
     table.add_column("Status", no_wrap=True)
     table.add_column("Summary", overflow="fold")
     for name, check in report.checks.items():
-        style, summary = _STYLES[check.status], check.summary
-        if check.status == "skipped" and name in report.failures:
-            style, summary = _STYLES["failed"], f"{summary} The mission requires it."
-        table.add_row(Text(name), Text(check.status, style), Text(summary))
+        style = _STYLES["failed" if name in report.failures else check.status]
+        table.add_row(Text(name), Text(check.status, style), Text(report.summary_of(name)))
     console = Console()
     console.print(table)
-    for note in _notes(report):
+    for note in report.notes:
         console.print(Text(note), soft_wrap=True)
-    if report.passed:
-        console.print(Text("The gate passed.", _STYLES["passed"]))
-    else:
-        verdict = f"The gate failed: {', '.join(report.failures)}."
-        console.print(Text(verdict, _STYLES["failed"]), soft_wrap=True)
-
-
-def _notes(report: Report) -> list[str]:
-    notes = [
-        f"The mission changed {name} to {limit.value:g}; the default is {limit.default:g}."
-        for name, limit in report.changed_limits.items()
-    ]
-    if report.coarse_reference:
-        notes.append("The reference field is coarse: the gate cannot see its errors.")
-    if report.simulated:
-        notes.append("The data is simulated.")
-    return notes
+    style = _STYLES["passed" if report.passed else "failed"]
+    console.print(Text(report.verdict, style), soft_wrap=True)

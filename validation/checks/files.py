@@ -9,10 +9,10 @@ from platmag.product.integrity import file_problems
 from platmag.product.schema import TIME, VARIABLES, FileKind
 from platmag.times import periods
 from platmag.validation.check import Check
+from platmag.validation.companion import CDF_EPOCH_ZERO
 from platmag.validation.month import Month
 from platmag.validation.subject import Subject
 
-_CDF_EPOCH_ZERO = np.datetime64("0000-01-01", "ms")
 _DOCUMENTS = {"README.txt", "feature_list.csv"}
 _DATA_FOLDERS = ("calcorr/", "chaos/", "netcdf/")
 
@@ -46,7 +46,7 @@ class Files(Check):
     def _difference(self, month: Month, kind: FileKind, day: np.datetime64, rows: slice) -> str:
         name = self._manifest.cdf_path(kind, day)
         expected = {each.name: month[each.name][rows] for each in VARIABLES if kind in each.files}
-        expected[TIME] = (month.time[rows] - _CDF_EPOCH_ZERO).astype(np.float64)
+        expected[TIME] = (month.time[rows] - CDF_EPOCH_ZERO).astype(np.float64)
         try:
             cdf = cdflib.CDF(self.subject.release / name)
             # cdflib drops the record dimension of a file with one row.

@@ -8,7 +8,6 @@ from platmag.frames import from_geocentric, lengths, nec_to_itrf
 from platmag.product.inputs import input_records
 from platmag.product.manifest import RowCounts
 from platmag.product.schema import BFlag
-from platmag.reference.field import mission_reference
 from platmag.streams.track import Track
 from platmag.validation.check import Check
 from platmag.validation.month import Month
@@ -36,11 +35,10 @@ class Inputs(Check):
         self._counted: dict[np.datetime64, list[RowCounts]] = {}
 
     def _changed_files(self) -> list[str]:
-        mission = self.subject.mission
         now, then = (
             {(record.role, record.path, record.sha256) for record in records}
             for records in (
-                input_records(mission, mission_reference(mission).files),
+                input_records(self.subject.mission, self.subject.reference.files),
                 self.subject.manifest.inputs,
             )
         )
@@ -53,7 +51,8 @@ class Inputs(Check):
         ]
 
     def observe(self, month: Month) -> None:
-        track = self._count(month.start)
+        track = month.track
+        self._count(month.start, track)
         _, ours, theirs = np.intersect1d(month.time, track.time, return_indices=True)
         unmatched = np.append(np.delete(month.time, ours), np.delete(track.time, theirs))
         first = f"the first at {unmatched.min()}" if len(unmatched) else ""
@@ -61,9 +60,8 @@ class Inputs(Check):
         if len(ours):
             self._compare(month, ours, track, theirs)
 
-    def _count(self, month: np.datetime64) -> Track:
-        """Read a month of the inputs, and compare each day's counts with the manifest's."""
-        track = self._tracks.read(month, month + 1)
+    def _count(self, month: np.datetime64, track: Track) -> None:
+        """Compare each day's counts in the inputs with the manifest's."""
         found: dict[np.datetime64, RowCounts] = {
             np.datetime64(day): RowCounts(
                 input=n.input, written=n.input - sum(n.left_out.values()), left_out=n.left_out
@@ -78,7 +76,6 @@ class Inputs(Check):
         ]
         self._counts.record_problems(str(month), problems)
         self._counted[month] = list(found.values())
-        return track
 
     def _compare(self, month: Month, ours: Ints, track: Track, theirs: Ints) -> None:
         time, latitude, longitude = month.time[ours], month["Latitude"], month["Longitude"]
@@ -97,7 +94,7 @@ class Inputs(Check):
 
     def conclude(self) -> str:
         for month in sorted({*self._tracks.months, *self.subject.declared_days} - {*self._counted}):
-            self._count(month)
+            self._count(month, self._tracks.read(month, month + 1))
         days = [day for month in self._counted.values() for day in month]
         read = sum(day.input for day in days) + self._tracks.rows_without_time
         written = sum(day.written for day in days)

@@ -9,14 +9,12 @@ from platmag.arrays import Bools, Floats
 from platmag.product.schema import LOW_LATITUDE, NEC, Split
 from platmag.validation.check import Check
 from platmag.validation.limits import OVERALL
-from platmag.validation.month import Month
+from platmag.validation.month import COMPONENTS, Month
 from platmag.validation.scatter import DailyScatter
 from platmag.validation.subject import Subject
 
 DAYTIME_MLT = (7, 17)
 """Hours in which ionospheric currents, which the reference lacks, shift the mean."""
-
-_COMPONENT_NAMES = ("north", "east", "centre")
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class Residuals(Check):
         self._test_rows += int(test.sum())
         self._summed_test_error += np.abs(residual[test]).mean(axis=1).sum()
         night = quiet & ~((month["MLT"] >= DAYTIME_MLT[0]) & (month["MLT"] <= DAYTIME_MLT[1]))
-        self._scatter.add(month.name, month.time[night], month["SPLIT"][night], residual[night])
+        self._scatter.add(month, night, residual)
         if test.sum() >= self.gate.min_test_rows:
             self._judge(month, test, night)
         elif quiet.any():
@@ -68,7 +66,7 @@ class Residuals(Check):
 
     def _judge(self, month: Month, rows: Bools, night: Bools) -> None:
         mae = np.abs(month.residual_nec[rows]).mean(axis=0)
-        by_component = zip(_COMPONENT_NAMES, mae, strict=True)
+        by_component = zip(COMPONENTS, mae, strict=True)
         detail = ", ".join(f"{name} {value:.1f}" for name, value in by_component)
         self._mae.record(month.name, mae.mean(), detail)
         with_daytime = bool((rows & night).sum() < self.gate.min_test_rows)
@@ -101,7 +99,7 @@ class Residuals(Check):
             if mean.with_daytime:
                 bounds[:] = widest
             hours = "at all local times" if mean.with_daytime else "outside daytime"
-            for name, value, bound in zip(_COMPONENT_NAMES, mean.nec, bounds, strict=True):
+            for name, value, bound in zip(COMPONENTS, mean.nec, bounds, strict=True):
                 detail = f"{value:+.2f} nT over {mean.rows:,} rows {hours}"
                 limit.record(f"{mean.month} {name}", abs(value), detail, float(bound))
             self.values["months"][mean.month]["judged_mean"] = {

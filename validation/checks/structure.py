@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats
+from platmag.arrays import Bools
 from platmag.frames import lengths
-from platmag.indices import mission_activity
 from platmag.product.schema import (
     QUIET_MAX_DST_NT,
     QUIET_MAX_KP,
@@ -15,7 +14,7 @@ from platmag.product.schema import (
     Variable,
 )
 from platmag.validation.check import Check
-from platmag.validation.month import Month
+from platmag.validation.month import Month, rotated
 from platmag.validation.subject import Subject
 
 _MAX_QUATERNION_ERROR = 1e-9
@@ -45,7 +44,7 @@ class Structure(Check):
                 "the number of changes between training and test within a day",
                 _MAX_SPLIT_CHANGES_A_DAY,
             )
-        self._activity = mission_activity(subject.mission)
+        self._activity = subject.activity
         self.values["rows"] = 0
 
     def observe(self, month: Month) -> None:
@@ -78,7 +77,7 @@ class Structure(Check):
         self._lengths.record(month.name, np.abs(lengths(quaternion) - 1).max())
         # A flagged row may be NaN, or so large that rounding alone exceeds the limit.
         held = unflagged | (lengths(b_nec) < 1e9)
-        error = lengths(b_nec - _rotated(quaternion, month["B_MAG"]))
+        error = lengths(b_nec - rotated(quaternion, month["B_MAG"]))
         error = np.where(held, error, 0)
         self._rotation.record(month.name, error.max(), f"at {month.time[error.argmax()]}")
 
@@ -87,7 +86,9 @@ class Structure(Check):
         disturbed = ~self._activity.quiet(time, QUIET_MAX_KP, QUIET_MAX_DST_NT)
         quiet = self._activity.quiet(time, self._selection.max_kp, self._selection.max_dst)
         used = split != Split.UNUSED
+        stored = self.subject.manifest.calibration_from is not None
         return {
+            "a stored calibration has no training rows": (split == Split.TRAINING) & stored,
             "KP_DST_FLAG follows Kp and Dst": month["KP_DST_FLAG"] != disturbed,
             "B_FLAG 4 marks unknown Kp or Dst": (
                 (b_flag & BFlag.INDEX_MISSING != 0) != self._activity.unknown(time)
@@ -126,10 +127,3 @@ def _layout_problem(month: Month, variable: Variable) -> str:
     if (unit := found.attrs.get("units")) != variable.unit:
         return f"{variable.name} has the unit '{unit}', not '{variable.unit}'"
     return ""
-
-
-def _rotated(quaternion: Floats, vectors: Floats) -> Floats:
-    """Written out, and not left to the library that the producer uses, to pin the convention."""
-    axis, scalar = quaternion[:, :3], quaternion[:, 3:]
-    rotated: Floats = vectors + 2 * np.cross(axis, np.cross(axis, vectors) + scalar * vectors)
-    return rotated

@@ -24,11 +24,12 @@ app = Typer()
 def validate(
     mission: MissionFile, release: ReleaseFolder, data: Data = None, reference: Reference = None
 ) -> None:
-    """Run the gate on a release."""
+    """Run the gate on a release, and write its report."""
     report = gate.validate(mission, release, data=data, reference=reference)
     if not report.passed:
         raise gate.GateFailedError(release, report)
     show_report(report)
+    print(f"The report is {release / 'validation' / 'index.html'}.")
 
 
 def show_report(report: Report) -> None:

@@ -9,6 +9,7 @@ from platmag.errors import InputError
 from platmag.product.manifest import VALIDATION_FOLDER
 
 REPORT_NAME = "report.json"
+PAGE_NAME = "index.html"
 
 Status = Literal["passed", "failed", "skipped"]
 
@@ -21,6 +22,11 @@ class CheckResult(BaseModel):
     summary: str
     values: dict[str, JsonValue] = {}
     limits: dict[str, JsonValue] = {}
+
+    @property
+    def problems(self) -> list[str]:
+        listed = self.values.get("problems")
+        return [str(each) for each in listed] if isinstance(listed, list) else []
 
 
 class ChangedLimit(BaseModel):
@@ -39,6 +45,8 @@ class Report(BaseModel):
     required: list[str] = []
     """The checks that the mission does not allow to be skipped."""
     changed_limits: dict[str, ChangedLimit] = {}
+    page_problems: list[str] = []
+    """What could not be drawn. It has no bearing on the verdict."""
     checks: dict[str, CheckResult]
 
     @property
@@ -49,6 +57,30 @@ class Report(BaseModel):
             for name, check in self.checks.items()
             if check.status == "failed" or (check.status == "skipped" and name in self.required)
         ]
+
+    @property
+    def verdict(self) -> str:
+        return (
+            "The gate passed." if self.passed else f"The gate failed: {', '.join(self.failures)}."
+        )
+
+    def summary_of(self, name: str) -> str:
+        check = self.checks[name]
+        is_owed = check.status == "skipped" and name in self.required
+        return check.summary + " The mission requires it." * is_owed
+
+    @property
+    def notes(self) -> list[str]:
+        """What qualifies the verdict."""
+        notes = [
+            f"The mission changed {name} to {limit.value:g}; the default is {limit.default:g}."
+            for name, limit in self.changed_limits.items()
+        ]
+        if self.coarse_reference:
+            notes.append("The reference field is coarse: the gate cannot see its errors.")
+        if self.simulated:
+            notes.append("The data is simulated.")
+        return notes + self.page_problems
 
     @model_validator(mode="after")
     def _verdict_follows_from_checks(self) -> Self:

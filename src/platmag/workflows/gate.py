@@ -16,7 +16,7 @@ class GateFailedError(RefusedError):
     def __init__(self, release: Path, report: Report) -> None:
         super().__init__(
             f"{release} failed the gate, and cannot be published. "
-            f"{release / 'validation' / 'report.json'} has every value and limit."
+            f"{release / 'validation' / 'index.html'} shows why."
         )
         self.report = report
 

@@ -1,0 +1,53 @@
+"""The control's residual: the readings, less what low latitudes say that the satellite adds."""
+
+import numpy as np
+
+from platmag.arrays import Bools, Floats
+from platmag.times import mjd2000
+from platmag.validation.control.selection import carriers, select_terms
+from platmag.validation.regression import polynomial, robust_fit
+from platmag.validation.sample import Sample, fit_sensors
+
+_USUALLY_PRESENT = 0.9
+
+
+def control_residual(sample: Sample, housekeeping: Floats, fitted: Bools) -> Floats:
+    """Against the reference, in nT in the satellite frame; NaN where an input is missing.
+
+    What is taken away depends on the reference and the housekeeping, and on no reading, so the
+    natural signal passes whole. Only `fitted` rows set the coefficients.
+    """
+    measured = _mean_field(sample, fitted)
+    known = np.isfinite((measured + sample.reference).sum(axis=1))
+    residual = np.full_like(measured, np.nan)
+    if not (known & fitted).any() or not (known & ~fitted).any():
+        return residual
+    sample, measured, fitted = sample[known], measured[known], fitted[known]
+    days = mjd2000(sample.time)
+    drift = np.vander((days - days.mean()) / max(days.std(), 1e-3), 4)[:, :3].T
+    periods = sample.period == np.unique(sample.period)[1:, None]
+    features = np.concatenate([housekeeping[:, known], drift, periods], dtype=np.float32)
+    missing = np.isnan(features)
+    features[missing] = 0
+    carried = carriers(sample.reference)
+    base = polynomial(carried[:, 1:], degree=3)
+    terms = select_terms(features, base, measured, sample.reference, fitted)
+    design = np.column_stack([base, *(features[row] * carried[:, column] for row, column in terms)])
+    whole = missing[[row for row, _ in terms]].sum(axis=0) == 0
+    target = measured - sample.reference
+    solution, _ = robust_fit(design[fitted & whole], target[fitted & whole])
+    residual[known] = np.where(whole[:, None], target - design @ solution, np.nan)
+    return residual
+
+
+def _mean_field(sample: Sample, fitted: Bools) -> Floats:
+    """The plainly calibrated mean of the sensors that are usually on, the quieter ones leading."""
+    fields = np.full_like(sample.readings, np.nan)
+    scatter = np.zeros(fields.shape[1])
+    for fit in fit_sensors(sample, fitted):
+        rows = sample.period == fit.period
+        fields[rows, fit.sensor] = fit.field(sample.readings[rows, fit.sensor])
+        scatter[fit.sensor] = max(scatter[fit.sensor], fit.scatter_nt)
+    presence = np.isfinite(fields[:, :, 0]).mean(axis=0)
+    used = presence >= _USUALLY_PRESENT * presence.max()
+    return np.average(fields[:, used], axis=1, weights=1 / (scatter[used] ** 2 + 1e-6))

@@ -1,0 +1,99 @@
+"""A mission's housekeeping as numbers, on the rows of a few spans of days."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from platmag.arrays import Floats, Ints, Times
+from platmag.mission import Mission
+from platmag.mission.streams import Housekeeping
+from platmag.streams.channel import States, Unusable
+from platmag.streams.housekeeping import MAX_NUMBERED_STATES, HousekeepingReader
+from platmag.times import tai_to_utc, utc_to_tai
+
+_MOST_CELLS_TO_READ_WHOLE = 200_000_000
+_LEAD = np.timedelta64(1, "D")
+"""Read from this long before a span, to find states that are logged only on change."""
+_MAX_MISSING_SHARE = 0.2
+
+
+def read_features(mission: Mission, time: Times, span: Ints) -> Floats:
+    """Shape (features, rows), in single precision, standardised, and NaN in the gaps.
+
+    `span` numbers each row's span of days. Each state of a column is a feature of its own.
+    """
+    features = [
+        feature
+        for role, table in mission.settings.streams.items()
+        if isinstance(table, Housekeeping)
+        for column in _columns(mission, role, table, time, span)
+        for feature in column.features()
+    ]
+    return np.array(features, np.float32).reshape(len(features), len(time))
+
+
+class _Column:
+    def __init__(self, rows: int) -> None:
+        self._values = np.full(rows, np.nan, np.float32)
+        self._zero: float | None = None
+        self._labels: dict[str, int] = {}
+        self._holds_states = True
+
+    def fill(self, rows: Ints, values: Floats, states: States | None) -> None:
+        self._holds_states &= states is not None
+        if states and states.labels:
+            codes = [
+                self._labels.setdefault(s.casefold(), len(self._labels)) for s in states.labels
+            ]
+            values = np.append(codes, np.nan)[np.nan_to_num(values, nan=-1).astype(int)]
+        known = values[np.isfinite(values)]
+        if len(known):
+            # Single precision would lose a small change in a large number.
+            self._zero = float(known[0]) if self._zero is None else self._zero
+            self._values[rows] = values - self._zero
+
+    def features(self) -> Iterator[Floats]:
+        values, missing = self._values, np.isnan(self._values)
+        if missing.mean() > _MAX_MISSING_SHARE:
+            return
+        levels = np.unique(values[~missing]) if self._holds_states else np.empty(0)
+        one_hot = len(levels) > 2 and (self._labels or len(levels) <= MAX_NUMBERED_STATES)
+        variants = [np.where(missing, values, values == level) for level in levels if one_hot]
+        for each in [values, *variants]:
+            known = each[~missing]
+            if (spread := known.std(dtype=float)) > 0:
+                yield ((each - known.mean()) / spread).astype(np.float32)
+
+
+def _columns(
+    mission: Mission, role: str, table: Housekeeping, time: Times, span: Ints
+) -> Iterator[_Column]:
+    columns: dict[str, _Column] = {}
+    tai_us = utc_to_tai(time)
+    for reader, rows in _readers(mission, role, table, time, span):
+        for name, channel in reader.channels(reader.columns):
+            if not isinstance(channel, Unusable):
+                states = channel if isinstance(channel, States) else None
+                column = columns.setdefault(name, _Column(len(time)))
+                column.fill(rows, channel.at(tai_us[rows]), states)
+    while columns:
+        yield columns.pop(next(iter(columns)))
+
+
+def _readers(
+    mission: Mission, role: str, table: Housekeeping, time: Times, span: Ints
+) -> Iterator[tuple[HousekeepingReader, Ints]]:
+    """A small stream is read whole, and a large one only around each span."""
+    whole = HousekeepingReader(mission, role, table)
+    stream = whole.stream
+    if sum(map(len, stream.clocks)) * len(whole.columns) <= _MOST_CELLS_TO_READ_WHOLE:
+        yield whole, np.arange(len(time))
+        return
+    for each in np.unique(span):
+        rows = np.flatnonzero(span == each)
+        bounds = np.array([time[rows].min() - _LEAD, time[rows].max() + np.timedelta64(1, "h")])
+        logged_us = stream.window(*utc_to_tai(bounds).tolist()).tai_us
+        if len(logged_us):
+            start, end = tai_to_utc(np.array([logged_us[0], logged_us[-1] + 1000]))[0].tolist()
+            part = table.model_copy(update={"start": start, "end": end})
+            yield HousekeepingReader(mission, role, part), rows

@@ -1,0 +1,1 @@
+"""Offline HTML pages, and the style of their figures. Nothing here knows about the gate."""
