@@ -1,11 +1,13 @@
 """The mission's reference field by chaosmagpy's synthesis, which shares nothing with ours."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from chaosmagpy import basicConfig, coordinate_utils, data_utils, load_CHAOS_matfile, model_utils
+from chaosmagpy.chaos import BaseModel
 from scipy.interpolate import make_interp_spline
 
 from platmag.arrays import Floats, Times
@@ -40,16 +42,16 @@ class _Oracle:
             next(iter(mission.reference_files(key)), None) for key in ("model", "lithosphere", "rc")
         )
         self._rc = load_rc(rc)
-        self._chaos = load_CHAOS_matfile(str(model)) if model else None
+        self._chaos = None
+        if model and model.suffix.lower() != ".shc":
+            self._chaos = load_CHAOS_matfile(str(model))
         self._static: Floats | None = None
         if self._chaos:
             self._core = self._chaos.synth_coeffs_tdep
             self._static = self._chaos.synth_coeffs_static()
             core_size = self._chaos.model_tdep.dim
         else:
-            epochs, coefficients, _ = data_utils.load_shcfile(str(constants.IGRF_FILE))
-            self._core = make_interp_spline(epochs, coefficients.T, k=1)
-            core_size = len(coefficients)
+            self._core, core_size = _shc_core(model or constants.IGRF_FILE)
         if lithosphere:
             self._static = read_shc(lithosphere).coefficients[0]
             self._static[:core_size] = 0
@@ -76,6 +78,18 @@ class _Oracle:
         external += constants.GSM_FIELD_NT * gsm_axis
         induced = np.outer(constants.RC_FACTOR * rc_induced, axis)
         return _synthesize(external, position, "external") + _synthesize(induced, position)
+
+
+def _shc_core(path: Path) -> tuple[Callable[[Floats], Floats], int]:
+    """The coefficients as a function of days since 2000, and their number."""
+    shc = read_shc(path)
+    size, calendar_years = shc.coefficients.shape[1], "chaos" not in path.name.lower()
+    if len(shc.years) == 1:
+        return lambda _: shc.coefficients[0], size
+    if shc.spline_order == 2 and shc.step == 1:
+        epochs = data_utils.dyear_to_mjd(shc.years, leap_year=calendar_years)
+        return make_interp_spline(epochs, shc.coefficients, k=1), size
+    return BaseModel.from_shc(str(path), leap_year=calendar_years).synth_coeffs, size
 
 
 def _synthesize(coefficients: Floats, position: Position, source: str = "internal") -> Floats:

@@ -1,5 +1,6 @@
 """Positions and frames. Vectors have shape (n, 3); quaternions are scalar last."""
 
+import erfa
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -27,6 +28,25 @@ def from_geocentric(latitude: Floats, longitude: Floats, radius_km: Floats) -> F
     return position
 
 
+def from_geodetic(latitude: Floats, longitude: Floats, height_km: Floats) -> Floats:
+    """ITRF positions in km, of degrees and height on the WGS84 ellipsoid."""
+    lat, lon = np.radians(latitude), np.radians(longitude)
+    with np.errstate(invalid="ignore"):
+        position_m: Floats = erfa.ufunc.gd2gc(erfa.WGS84, lon, lat, height_km * 1e3)[0]
+    return position_m / 1e3
+
+
+def to_geodetic(position_km: Floats) -> tuple[Floats, Floats, Floats]:
+    """Latitude and longitude in degrees, and height in km, on the WGS84 ellipsoid."""
+    longitude, latitude, height_m = erfa.gc2gd(erfa.WGS84, position_km * 1e3)
+    return np.degrees(latitude), np.degrees(longitude), height_m / 1e3
+
+
+def spin_velocity(position_km: Floats) -> Floats:
+    """What the Earth's rotation adds to an Earth-fixed velocity, in km/s."""
+    return np.cross([0.0, 0.0, EARTH_ROTATION_RAD_S], position_km)
+
+
 def nec_to_itrf(latitude: Floats, longitude: Floats) -> Rotation:
     """Turns north, east and centre components into ITRF components."""
     # A turn about Y by -(90 + latitude), then about Z by the longitude.
@@ -41,7 +61,7 @@ def lvlh_to_itrf(position_km: Floats, velocity_km_s: Floats) -> Rotation:
 
     Z points to the Earth's centre, Y against the normal of the inertial orbit, and X forward.
     """
-    inertial_velocity = velocity_km_s + np.cross([0.0, 0.0, EARTH_ROTATION_RAD_S], position_km)
+    inertial_velocity = velocity_km_s + spin_velocity(position_km)
     z = -unit_vectors(position_km)
     y = -unit_vectors(np.cross(position_km, inertial_velocity))
     return Rotation.from_matrix(np.stack([np.cross(y, z), y, z], axis=-1), assume_valid=True)

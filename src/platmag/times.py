@@ -14,6 +14,9 @@ import numpy as np
 from platmag.arrays import Bools, Floats, Ints, Times
 
 SECOND_US = 1_000_000
+DAY_US = 86_400 * SECOND_US
+UNIX_EPOCH_JD = 2_440_587.5
+TAI_AHEAD_US = {"tai": 0, "gps": 19 * SECOND_US, "tt": -32_184_000}
 _MJD2000_ZERO = np.datetime64("2000-01-01T00:00:00", "ms")
 
 
@@ -58,6 +61,21 @@ def utc_to_tai(time: Times) -> Ints:
 def tai_to_utc(tai_us: Ints) -> tuple[Times, Bools]:
     """UTC of TAI microseconds, and which lie inside a leap second (those read 23:59:59.x)."""
     changes, offsets = _leap_table()
-    era = np.searchsorted(changes[1:] + offsets[:-1], tai_us, side="right")
+    era = _era(tai_us)
     utc_us = tai_us - offsets[era]
     return (utc_us // 1000).astype("M8[ms]"), (era > 0) & (utc_us < changes[era])
+
+
+def tai_minus_utc_us(tai_us: Ints) -> Ints:
+    return _leap_table()[1][_era(tai_us)]
+
+
+def _era(tai_us: Ints) -> Ints:
+    changes, offsets = _leap_table()
+    return np.searchsorted(changes[1:] + offsets[:-1], tai_us, side="right")
+
+
+def julian_date(time_us: Ints) -> tuple[Floats, Floats]:
+    """In two parts, as ERFA takes it, of microseconds since 1970 on any scale."""
+    days, rest_us = np.divmod(time_us, DAY_US)
+    return days + UNIX_EPOCH_JD, rest_us / DAY_US

@@ -4,7 +4,7 @@ import pytest
 from small_mission import celestrak_line, wdc_line
 
 from platmag import InputError
-from platmag.indices import Activity, read_dst, read_f107, read_kp
+from platmag.indices import Activity, read_dst, read_kp
 
 DAY = pd.Timestamp("2011-03-05")
 
@@ -17,7 +17,6 @@ def test_real_files_give_known_storms(test_data):
     space_weather = [test_data / "reference" / "SW-All.txt"]
     dst = read_dst([test_data / "reference" / "dst_2006_2022.wdc"])
     assert read_kp(space_weather).at(times("2003-10-29T07:00")).tolist() == [9]
-    assert read_f107(space_weather).at(times("2011-03-07T12:00")).tolist() == [938.6]
     assert dst.at(times("2015-03-17T22:30")).tolist() == [-234]
     assert np.isnan(read_kp(space_weather).at(times("2025-07-21T01:00"))).all()  # a prediction
 

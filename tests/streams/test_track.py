@@ -114,7 +114,7 @@ def test_rows_inside_a_leap_second_are_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "expected"),
     [
-        (lambda t: t.assign(x=t.x * 1000, y=t.y * 1000, z=t.z * 1000), "`unit` or `columns`"),
+        (lambda t: t.assign(x=t.x * 1000, y=t.y * 1000, z=t.z * 1000), 'Change `unit` to "m"'),
         (lambda t: t.assign(q1=t.x), "the quaternions have length"),
         (lambda t: t.assign(time=t.time.dt.floor("min")), "many different readings share a time"),
         (lambda t: t.drop(columns="by"), "no column 'by'"),

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from platmag.arrays import Bools, Times
-from platmag.indices.celestrak import read_kp
+from platmag.errors import InputError
+from platmag.indices.reading import read_dst, read_kp
 from platmag.indices.series import IndexSeries
-from platmag.indices.wdc import read_dst
 from platmag.mission import Mission
 
 # Kp comes in thirds, and people write 2+ as 2.3.
@@ -28,6 +28,12 @@ class Activity:
 
 
 def mission_activity(mission: Mission) -> Activity:
+    if absent := [key for key in ("kp", "dst") if not getattr(mission.settings.reference, key)]:
+        raise InputError(
+            f"{mission.path}: [reference] has no `{'` or `'.join(absent)}`, and quiet times are "
+            'chosen by both. Add kp = "SW-All.txt" and dst = "dst.wdc", or your own files; '
+            "`platmag fetch` downloads those that are missing."
+        )
     return Activity(
         read_kp(mission.reference_files("kp")), read_dst(mission.reference_files("dst"))
     )

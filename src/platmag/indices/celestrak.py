@@ -1,51 +1,43 @@
-"""Kp and F10.7 from CelesTrak's space weather file. Its predictions are not observations."""
+"""Kp and F10.7 from CelesTrak's text or CSV file. Its predictions are not observations."""
 
-from collections.abc import Iterable, Iterator
 from datetime import date
 from math import nan
-from pathlib import Path
 
-from platmag.indices.series import IndexSeries, read_daily_lines
+from platmag.indices.series import Layout, Lines, Record, kp_in_thirds
 
-_LAYOUT = "CelesTrak's SW-All.txt"
-_KP_FIELDS = slice(5, 13)
-_OBSERVED_F107_FIELD = 30
-_FIELD_COUNT = 33
+_TEXT_FIELDS, _CSV_FIELDS = 33, 31
+_CSV_HEADER = "DATE,BSRN,ND,KP1"
+_CSV_KIND = 26
 
 
-def read_kp(paths: Iterable[Path]) -> IndexSeries:
-    """Three-hourly Kp in thirds: 2+ is 2.333."""
-    return read_daily_lines(paths, _LAYOUT, _observed_lines, _parse_kp)
-
-
-def read_f107(paths: Iterable[Path]) -> IndexSeries:
-    """Daily observed F10.7 in solar flux units."""
-    return read_daily_lines(paths, _LAYOUT, _observed_lines, _parse_f107)
-
-
-def _observed_lines(lines: list[str]) -> Iterator[tuple[int, str]]:
-    observed = False
+def _observed_lines(lines: list[str]) -> Lines:
+    observed = is_csv = False
     for number, line in enumerate(map(str.strip, lines), start=1):
-        if line.upper().startswith(("BEGIN ", "END ")):
-            observed = line.upper() == "BEGIN OBSERVED"
-        elif observed and line and not line.startswith("#"):
+        if line.upper().startswith(("BEGIN ", "END ", _CSV_HEADER)):
+            is_csv = line.upper().startswith(_CSV_HEADER)
+            observed = is_csv or line.upper() == "BEGIN OBSERVED"
+        elif observed and line and not line.startswith("#") and not (is_csv and ",PR" in line):
             yield number, line
 
 
-def _day_and_fields(line: str) -> tuple[date, list[str]]:
-    fields = line.split()
-    if len(fields) != _FIELD_COUNT:
-        raise ValueError(line)
-    return date(int(fields[0]), int(fields[1]), int(fields[2])), fields
+def _fields(line: str) -> tuple[date, list[str], str]:
+    """The day, its Kp in tenths, and its observed flux."""
+    if len(fields := line.split()) == _TEXT_FIELDS:
+        return date(int(fields[0]), int(fields[1]), int(fields[2])), fields[5:13], fields[30]
+    if len(fields := line.split(",")) == _CSV_FIELDS:
+        flux = fields[24] if fields[_CSV_KIND] == "OBS" else "0"
+        return date.fromisoformat(fields[0]), fields[3:11], flux
+    raise ValueError(line)
 
 
-def _parse_kp(line: str) -> tuple[date, list[float]]:
-    day, fields = _day_and_fields(line)
-    tenths = map(int, fields[_KP_FIELDS])
-    return day, [round(value * 0.3) / 3 if 0 <= value <= 90 else nan for value in tenths]
+def _kp(line: str) -> Record:
+    day, tenths, _ = _fields(line)
+    return day, 0, [kp_in_thirds(int(value) / 10) for value in tenths]
 
 
-def _parse_f107(line: str) -> tuple[date, list[float]]:
-    day, fields = _day_and_fields(line)
-    flux = float(fields[_OBSERVED_F107_FIELD])
-    return day, [flux if flux > 0 else nan]
+def _f107(line: str) -> Record:
+    day, _, flux = _fields(line)
+    return day, 0, [float(flux) if float(flux) > 0 else nan]
+
+
+KP, F107 = Layout(_observed_lines, _kp), Layout(_observed_lines, _f107)

@@ -44,9 +44,10 @@ class Mission:
             names = literal or glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
             files = [folder / name for name in sorted(names) if (folder / name).is_file()]
             if not files:
+                fetch = ", or run `platmag fetch`" if option == "--reference" else ""
                 raise InputError(
                     f"{self.path}: no file matches '{pattern}' in {folder}. "
-                    f"Correct {setting}, or give the right folder with {option}."
+                    f"Correct {setting}, or give the right folder with {option}{fetch}."
                 )
             found += files
         return list(dict.fromkeys(found))

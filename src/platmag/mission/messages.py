@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from platmag.mission.settings import Settings
-from platmag.mission.streams import MeasuredAttitude
+from platmag.mission.streams import ElementSets, MeasuredAttitude
 from platmag.mission.table import Table
 
 _SPELLING = {
@@ -30,8 +30,12 @@ def _sentence(finding: ErrorDetails) -> str:
     place = f" in [{'.'.join(parents)}]" if parents else ""
     if isinstance(finding["loc"][1:2] and finding["loc"][1], int):
         place += f" (entry {int(finding['loc'][1]) + 1})"
+    or_elements = " (or tle)" if keys == ["orbit", "frame"] else ""
     match finding["type"]:
         case "extra_forbidden":
+            if "<elements>" in finding["loc"]:
+                known = list(ElementSets.model_fields)
+                return f'`{key}`{place} has no use with frame = "tle". Keep to {", ".join(known)}.'
             known = list(_table_at(parents).model_fields)
             close = difflib.get_close_matches(key.lower(), known, n=1)
             advice = f"Change it to `{close[0]}`" if close else f"Use one of {', '.join(known)}"
@@ -40,8 +44,8 @@ def _sentence(finding: ErrorDetails) -> str:
             choices = get_args(_table_at(parents).model_fields[key].annotation)
             listed = choices and all(isinstance(choice, str) for choice in choices)
             hint = f": {', '.join(choices)}" if listed else ""
-            return f"`{key}` is missing{place}, and has no default. Add it{hint}."
-        case "string_pattern_mismatch":
+            return f"`{key}` is missing{place}, and has no default. Add it{hint}{or_elements}."
+        case "string_pattern_mismatch" if key in _SPELLING:
             return f"`{key}` is {finding['input']!r}. Change it to {_SPELLING[key]}."
         case "value_error":
             return f"`{key}`{place}: {finding['ctx']['error']}."
@@ -50,7 +54,8 @@ def _sentence(finding: ErrorDetails) -> str:
         case "model_type":
             return f"`{key}`{place} is {finding['input']!r}. Change it to a table."
     wanted = finding["msg"].replace("Input should", "it should").replace(" after validation", "")
-    return f"`{key}`{place} is {finding['input']!r}. Change it: {wanted[0].lower()}{wanted[1:]}."
+    advice = f"{wanted[0].lower()}{wanted[1:]}{or_elements}"
+    return f"`{key}`{place} is {finding['input']!r}. Change it: {advice}."
 
 
 def _table_at(keys: list[str]) -> type[Table]:

@@ -6,7 +6,9 @@ from pydantic import Discriminator, Field, NonNegativeInt, PositiveFloat, Tag, m
 
 from platmag.mission.calibration import Analytic, Groups, Neural, TimeShifts
 from platmag.mission.gate import Gate
+from platmag.mission.inspection import Inspect
 from platmag.mission.streams import (
+    ElementSets,
     HeldAttitude,
     Housekeeping,
     Magnetometers,
@@ -29,9 +31,10 @@ class Reference(Table):
     model: Text
     lithosphere: Text | None = None
     rc: Text | None = None
-    kp: Files
-    dst: Files
+    kp: Files | None = None
+    dst: Files | None = None
     f107: Files | None = None
+    earth_orientation: Text | None = None
 
     @property
     def is_igrf(self) -> bool:
@@ -82,6 +85,11 @@ def _attitude_kind(table: object) -> str:
     return "<held>" if held else "<measured>"
 
 
+def _orbit_kind(table: object) -> str:
+    frame = table.get("frame") if isinstance(table, dict) else getattr(table, "frame", None)
+    return "<elements>" if frame == "tle" else "<positions>"
+
+
 class Settings(Table):
     name: MissionName
     code: str = Field(pattern=CODE_PATTERN)
@@ -91,7 +99,10 @@ class Settings(Table):
     seed: NonNegativeInt = 0
     reference: Reference
     magnetometers: Magnetometers
-    orbit: Orbit
+    orbit: Annotated[
+        Annotated[Orbit, Tag("<positions>")] | Annotated[ElementSets, Tag("<elements>")],
+        Discriminator(_orbit_kind),
+    ]
     attitude: Annotated[
         Annotated[HeldAttitude, Tag("<held>")] | Annotated[MeasuredAttitude, Tag("<measured>")],
         Discriminator(_attitude_kind),
@@ -104,12 +115,15 @@ class Settings(Table):
     time_shifts: TimeShifts = TimeShifts()
     conjunctions: Conjunctions | None = None
     credit: Credit = Credit()
+    inspect: Inspect = Inspect()
     gate: Gate = Gate()
 
     @property
     def streams(self) -> dict[str, StreamTable]:
-        """Every table that reads files, by the name that messages and the manifest give it."""
-        tables: dict[str, StreamTable] = {"magnetometers": self.magnetometers, "orbit": self.orbit}
+        """Every table that reads rows, by the name that messages and the manifest give it."""
+        tables: dict[str, StreamTable] = {"magnetometers": self.magnetometers}
+        if isinstance(self.orbit, Orbit):
+            tables["orbit"] = self.orbit
         if isinstance(self.attitude, MeasuredAttitude):
             tables["attitude"] = self.attitude
         for number, table in enumerate(self.housekeeping, start=1):

@@ -7,6 +7,9 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 from platmag.mission.table import Files, Patterns, Table, Text, UtcTime
 
 TimeUnit = Literal["d", "h", "min", "s", "ms", "us", "ns"]
+TimeScale = Literal["utc", "gps", "tai", "tt"]
+AttitudeFrame = Literal["itrf", "gcrs", "nec", "lvlh"]
+Axes = tuple[Literal["+x", "-x", "+y", "-y", "+z", "-z"], ...]
 ThreeColumns = Annotated[list[Text], Field(min_length=3, max_length=3)]
 
 NANOTESLA_PER_UNIT = {"nT": 1.0, "uT": 1e3, "mG": 1e2, "G": 1e5, "T": 1e9}
@@ -25,8 +28,10 @@ class Clock(Table):
     format: Text | None = None
     epoch: UtcTime | None = None
     unit: TimeUnit | None = None
-    scale: Literal["utc", "gps", "tai", "tt"] | None = None
+    scale: TimeScale | None = None
     fraction: Fraction | None = None
+    offset: float = Field(default=0, ge=-1e9, le=1e9)
+    """Seconds to add."""
 
     @model_validator(mode="after")
     def _counted_time_is_complete(self) -> Self:
@@ -48,14 +53,11 @@ def _as_clock(value: object) -> object:
 ClockOrColumn = Annotated[Clock, BeforeValidator(_as_clock)]
 
 
-class StreamTable(Table):
+class FilesTable(Table):
     files: Files
-    time: ClockOrColumn
     max_gap: PositiveFloat | None = None
     start: UtcTime | None = None
     end: UtcTime | None = None
-    fill_values: list[float] = []
-    decimal: Literal[".", ","] | None = None
 
     @model_validator(mode="after")
     def _start_precedes_end(self) -> Self:
@@ -63,10 +65,27 @@ class StreamTable(Table):
             raise ValueError("`start` must come before `end`")
         return self
 
+
+class StreamTable(FilesTable):
+    time: ClockOrColumn
+    format: Literal["text", "parquet", "cdf", "netcdf", "hdf5", "grace-l1b"] | None = None
+    key: Text | None = None
+    fill_values: list[float] = []
+    decimal: Literal[".", ","] | None = None
+
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns that are not numbers, even if they look like them."""
+        return [] if self.time.epoch else [self.time.column]
+
     @property
     def claimed_columns(self) -> list[str]:
         """The columns that this table names, and that are therefore never features."""
         return self.time.columns
+
+
+def _as_list_of_lists(value: object) -> object:
+    return [value] if isinstance(value, list) and value and isinstance(value[0], str) else value
 
 
 class Magnetometers(StreamTable):
@@ -74,6 +93,16 @@ class Magnetometers(StreamTable):
     unit: Literal["nT", "uT", "mG", "G", "T"]
     scale: PositiveFloat = 1.0
     breaks: list[UtcTime] = Field(default=[], max_length=24)
+    mounting: Annotated[list[Axes], BeforeValidator(_as_list_of_lists)] = []
+    """Where each sensor's axes point in the satellite. A single entry serves all sensors."""
+
+    @model_validator(mode="after")
+    def _mounting_fits(self) -> Self:
+        if len(self.mounting) not in (0, 1, len(self.sensors)):
+            raise ValueError("`mounting` needs a list for each sensor, or one for all")
+        if any(sorted(axis[1] for axis in axes) != ["x", "y", "z"] for axes in self.mounting):
+            raise ValueError('`mounting` must name x, y and z once each, as in ["+z", "+x", "+y"]')
+        return self
 
     @model_validator(mode="after")
     def _columns_differ(self) -> Self:
@@ -91,13 +120,20 @@ class Magnetometers(StreamTable):
 
 
 class Orbit(StreamTable):
-    frame: Literal["itrf"]
+    frame: Literal["itrf", "gcrs", "geocentric", "geodetic"]
     columns: ThreeColumns
     unit: Literal["km", "m"]
 
     @property
     def claimed_columns(self) -> list[str]:
         return self.time.columns + self.columns
+
+
+class ElementSets(FilesTable):
+    """An orbit as two-line elements."""
+
+    frame: Literal["tle"]
+    max_age: PositiveFloat = 3.0  # days
 
 
 class Quaternion(Table):
@@ -112,7 +148,7 @@ class Quaternion(Table):
 
 
 class MeasuredAttitude(StreamTable):
-    frame: Literal["itrf", "nec", "lvlh"]
+    frame: AttitudeFrame
     quaternion: Quaternion
     direction: Literal["satellite_to_frame", "frame_to_satellite"]
 
@@ -127,8 +163,22 @@ class HeldAttitude(Table):
     frame: Literal["lvlh"]
 
 
+class Pivot(Table):
+    name: Text
+    value: Text
+
+
 class Housekeeping(StreamTable):
+    pivot: Pivot | None = None
     columns: Patterns | None = None
     exclude: Patterns = []
     states: Patterns = []
     continuous: Patterns = []
+
+    @property
+    def text_columns(self) -> list[str]:
+        return super().text_columns + ([self.pivot.name] if self.pivot else [])
+
+    @property
+    def claimed_columns(self) -> list[str]:
+        return self.time.columns + ([self.pivot.name, self.pivot.value] if self.pivot else [])

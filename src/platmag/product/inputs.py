@@ -8,19 +8,20 @@ from platmag.mission import Mission
 from platmag.product.manifest import InputRecord
 from platmag.threads import cores
 
-_INDEX_KEYS = ("kp", "dst", "f107")
+_SERIES_KEYS = ("kp", "dst", "f107", "earth_orientation")
 
 
 def input_records(mission: Mission, reference_files: dict[str, Path]) -> list[InputRecord]:
     """Hash the mission's streams and indices, and the reference model's files, as they are now."""
+    tables = {**mission.settings.streams, "orbit": mission.settings.orbit}
     found = [
         (role, path, _relative(path, mission.data_dir))
-        for role, table in mission.settings.streams.items()
+        for role, table in tables.items()
         for path in mission.data_files(role, table.files)
     ]
     # By name alone, so that it does not matter where a model or a library is kept.
     found += [
-        (key, path, path.name) for key in _INDEX_KEYS for path in mission.reference_files(key)
+        (key, path, path.name) for key in _SERIES_KEYS for path in mission.reference_files(key)
     ]
     found += [(role, path, path.name) for role, path in reference_files.items()]
     paths = list({path for _, path, _ in found})

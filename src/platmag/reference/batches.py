@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints, Times
+from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.errors import InputError
 from platmag.threads import cores
 from platmag.times import from_mjd2000
@@ -54,10 +54,16 @@ def checked_positions(
     return [lat, lon, radius]
 
 
+def within(time: Times, span_mjd2000: Floats) -> Bools:
+    start, end = from_mjd2000(span_mjd2000[[0, -1]])
+    inside: Bools = (time >= start) & (time <= end)
+    return inside
+
+
 def check_dates(time: Times, span_mjd2000: Floats, owner: str, remedy: str) -> None:
     """Refuse any time before the first or after the last value of `span_mjd2000`."""
-    start, end = from_mjd2000(span_mjd2000[[0, -1]])
-    inside = (time >= start) & (time <= end)
+    inside = within(time, span_mjd2000)
     if not inside.all():
+        start, end = from_mjd2000(span_mjd2000[[0, -1]])
         first, last, date = np.datetime_as_string([start, end, time[np.argmin(inside)]], unit="s")
         raise InputError(f"{owner} covers {first} to {last}, but not {date}. {remedy}")

@@ -1,4 +1,4 @@
-"""The reference field: core, lithosphere and magnetosphere, from CHAOS or IGRF."""
+"""The reference field: core, lithosphere and magnetosphere, from CHAOS, IGRF or SHC files."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from platmag.arrays import Floats, Times
+from platmag.arrays import Bools, Floats, Times
 from platmag.errors import InputError
 from platmag.mission import Mission
 from platmag.reference import constants
-from platmag.reference.batches import check_dates, checked_positions, in_batches
+from platmag.reference.batches import check_dates, checked_positions, in_batches, within
 from platmag.reference.chaos_file import read_chaos
 from platmag.reference.core import Core
 from platmag.reference.magnetosphere import (
@@ -20,6 +20,7 @@ from platmag.reference.magnetosphere import (
 )
 from platmag.reference.rc_index import RcIndex, load_rc
 from platmag.reference.shc import read_shc
+from platmag.reference.shc_core import read_core
 from platmag.reference.synthesis import Expansion, Points
 from platmag.times import mjd2000
 
@@ -54,15 +55,32 @@ class ReferenceModel:
 
     def check_span(self, time: Times) -> None:
         """Refuse a time that the model or the RC index does not cover."""
-        remedy = "Set `model` in [reference] to a model that covers it, or leave those dates out."
-        check_dates(time, self.span_mjd2000, f"{self.files['model']}: the field model", remedy)
+        self._check_dates(time, self.span_mjd2000)
         self.rc.check_span(time)
 
+    def _check_dates(self, time: Times, span_mjd2000: Floats) -> None:
+        remedy = "Set `model` in [reference] to a model that covers it, or leave those dates out."
+        check_dates(time, span_mjd2000, f"{self.files['model']}: the field model", remedy)
+
+    def covers(self, time: Times) -> tuple[Bools, Bools]:
+        """Where the internal field is known, and where all of the field is."""
+        internal = within(time, self.core.breaks_mjd2000)
+        return internal, within(time, self.span_mjd2000) & self.rc.covers(time)
+
     def evaluate(
-        self, time: Times, latitude: Floats, longitude: Floats, radius_km: Floats
+        self,
+        time: Times,
+        latitude: Floats,
+        longitude: Floats,
+        radius_km: Floats,
+        *,
+        internal_only: bool = False,
     ) -> ReferenceField:
         """The field at geocentric positions, in degrees; each input is (n,), in any order."""
-        self.check_span(time)
+        if internal_only:
+            self._check_dates(time, self.core.breaks_mjd2000)
+        else:
+            self.check_span(time)
         position = checked_positions(time, latitude, longitude, radius_km)
         field = ReferenceField(*(np.zeros((len(time), 3)) for _ in range(3)))
         unit_sets = np.eye(self.magnetosphere.size)
@@ -73,6 +91,8 @@ class ReferenceModel:
             field.core[rows] = self.core.field(mjd2000(time[rows]), points)
             if self.lithosphere is not None:
                 field.lithosphere[rows] = self.lithosphere.fields(points)[:, 0].T
+            if internal_only:
+                return
             coefficients = self.magnetosphere.coefficients(time[rows], *self.rc.at(time[rows]))
             for source, amounts in zip(sources, coefficients, strict=True):
                 field.external[rows] += source.combined(points, amounts)
@@ -84,9 +104,14 @@ class ReferenceModel:
 def load_reference(
     model: Path | None, lithosphere: Path | None = None, rc: Path | None = None
 ) -> ReferenceModel:
-    """CHAOS from its MAT file, or IGRF for None; `lithosphere` adds or replaces that part."""
+    """From a CHAOS or SHC file, or IGRF for None; `lithosphere` adds or replaces that part."""
     index = load_rc(rc)
-    reference = _igrf(index) if model is None else _chaos(model, index)
+    if model is None:
+        reference = _from_shc(constants.IGRF_FILE, "IGRF-14", "IGRF14", index)
+    elif model.suffix.lower() == ".shc":
+        reference = _from_shc(model, model.name, "SHC", index)
+    else:
+        reference = _chaos(model, index)
     return reference if lithosphere is None else _with_lithosphere(reference, lithosphere)
 
 
@@ -96,17 +121,15 @@ def mission_reference(mission: Mission) -> ReferenceModel:
     return load_reference(*(found[0] if found else None for found in paths))
 
 
-def _igrf(rc: RcIndex) -> ReferenceModel:
-    igrf = read_shc(constants.IGRF_FILE)
-    breaks = mjd2000((igrf.years.astype(int) - 1970).astype("M8[Y]"))
-    rates = np.diff(igrf.coefficients, axis=0) / np.diff(breaks)[:, None]
+def _from_shc(path: Path, name: str, tag: str, rc: RcIndex) -> ReferenceModel:
+    core = read_core(path)
     return ReferenceModel(
-        description="IGRF-14 with a degree-1 magnetosphere",
-        tag="IGRF14",
+        description=f"{name} with a degree-1 magnetosphere",
+        tag=tag,
         coarse=True,
-        files={"model": constants.IGRF_FILE, "rc": rc.path},
-        span_mjd2000=breaks[[0, -1]],
-        core=Core(breaks, np.stack([rates, igrf.coefficients[:-1]], axis=1)),
+        files={"model": path, "rc": rc.path},
+        span_mjd2000=core.breaks_mjd2000[[0, -1]],
+        core=core,
         lithosphere=None,
         magnetosphere=DegreeOneMagnetosphere(),
         rc=rc,

@@ -6,9 +6,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from platmag.arrays import Floats, Times
+from platmag.arrays import Bools, Floats, Times
 from platmag.errors import InputError
-from platmag.reference.batches import check_dates
+from platmag.reference.batches import check_dates, within
 from platmag.reference.constants import RC_FILE
 from platmag.times import from_mjd2000, mjd2000
 
@@ -31,15 +31,19 @@ class RcIndex:
     gaps: Times
     """(gaps, 2): the last known time before each run of missing hours, and the first after it."""
 
+    def covers(self, time: Times) -> Bools:
+        return within(time, self.days_mjd2000) & ~self._in_gap(time)
+
+    def _in_gap(self, time: Times) -> Bools:
+        begun = np.searchsorted(self.gaps[:, 0], time)
+        return begun > np.searchsorted(self.gaps[:, 1], time, side="right")
+
     def check_span(self, time: Times) -> None:
         check_dates(time, self.days_mjd2000, f"{self.path}: the RC index", _REMEDY)
-        if not len(self.gaps):
-            return
-        gap = np.searchsorted(self.gaps[:, 0], time) - 1
-        inside = (gap >= 0) & (time < self.gaps[gap, 1])
-        if inside.any():
-            row = np.argmax(inside)
-            start, end, date = np.datetime_as_string([*self.gaps[gap[row]], time[row]], unit="s")
+        if len(self.gaps) and (inside := self._in_gap(time)).any():
+            first = time[np.argmax(inside)]
+            gap = self.gaps[np.searchsorted(self.gaps[:, 0], first) - 1]
+            start, end, date = np.datetime_as_string([*gap, first], unit="s")
             raise InputError(
                 f"{self.path}: the RC index has no values between {start} and {end}, "
                 f"so none for {date}. {_REMEDY}"

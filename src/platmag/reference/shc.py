@@ -18,6 +18,9 @@ class Shc:
     years: Floats
     coefficients: Floats
     """(epochs, N(N + 2)) in nT, in the order g10, g11, h11 ...; zero below the first degree."""
+    spline_order: int
+    step: int
+    """Epochs from one knot of the spline to the next."""
 
 
 def read_shc(path: Path) -> Shc:
@@ -58,7 +61,8 @@ def _parse(text: str) -> Shc:
         raise ValueError("it does not list each degree and order once")
     coefficients = np.zeros((epochs, last * (last + 2)))
     coefficients[:, index] = table[:, 2:].T
-    return Shc(numbers[:epochs], coefficients)
+    spline_order, step = (int(word) for word in [*lines[0].split()[3:], "1", "1"][:2])
+    return Shc(numbers[:epochs], coefficients, max(spline_order, 2), max(step, 1))
 
 
 def write_shc(path: Path, coefficients: Floats, epoch_year: float, comment: str) -> None:

@@ -9,8 +9,9 @@ from platmag.arrays import Bools, Floats, Ints
 from platmag.errors import InputError
 from platmag.frames import lengths, nec_to_itrf, to_geocentric
 from platmag.mission.streams import MeasuredAttitude
+from platmag.streams.earth import Earth
 from platmag.streams.neighbours import LONGEST_BRIDGED_GAP_US, find_neighbours, first_usable
-from platmag.streams.orbit import OrbitReader
+from platmag.streams.orbit import Positions
 from platmag.streams.stream import Stream
 
 _NORM_TOLERANCE = 0.01
@@ -25,9 +26,11 @@ class Attitude:
 
 
 class AttitudeReader:
-    def __init__(self, stream: Stream, table: MeasuredAttitude, orbit: OrbitReader) -> None:
+    def __init__(
+        self, stream: Stream, table: MeasuredAttitude, orbit: Positions, earth: Earth
+    ) -> None:
         stream.require(table.quaternion.columns, "quaternion")
-        self.stream, self._table, self._orbit = stream, table, orbit
+        self.stream, self._table, self._orbit, self._earth = stream, table, orbit, earth
 
     def at(self, tai_us: Ints) -> Attitude:
         """`tai_us` is sorted, and not empty."""
@@ -77,6 +80,9 @@ class AttitudeReader:
             placed = np.isfinite(position[:, 0])
             to_itrf = nec_to_itrf(*to_geocentric(position[placed])[:2])
             return samples_us[placed], (to_itrf * Rotation.from_quat(quaternions[placed])).as_quat()
+        if self._table.frame == "gcrs" and len(rows):
+            to_itrf = self._earth.gcrs_to_itrf(samples_us)
+            return samples_us, (to_itrf * Rotation.from_quat(quaternions)).as_quat()
         return samples_us, quaternions
 
 

@@ -1,11 +1,11 @@
 """One housekeeping column over a whole mission, and its value at any time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from platmag.arrays import Floats, Ints
-from platmag.streams.neighbours import find_neighbours
+from platmag.streams.neighbours import NeighbourMemory
 
 
 @dataclass(frozen=True)
@@ -13,15 +13,20 @@ class Continuous:
     tai_us: Ints
     values: Floats
     max_gap_us: int
+    memory: NeighbourMemory = field(default_factory=NeighbourMemory, compare=False, repr=False)
 
     def at(self, wanted_us: Ints) -> Floats:
         """Linear between samples; NaN further than the gap limit from one."""
         if not len(self.tai_us):
             return np.full(len(wanted_us), np.nan)
-        near = find_neighbours(self.tai_us, wanted_us)
-        before, after = self.values[near.before], self.values[near.after]
-        values = before + near.fraction * (after - before)
-        return np.where(near.distance_us <= self.max_gap_us, values, np.nan)
+        near = self.memory.find(self.tai_us, wanted_us)
+        values = self.values.take(near.before).astype(float, copy=False)
+        if near.fraction.any():
+            change = self.values.take(near.after) - values
+            change *= near.fraction
+            values += change
+        values[near.distance_us > self.max_gap_us] = np.nan
+        return values
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from platmag.mission.streams import Clock, TimeUnit
 from platmag.streams.dates import parse_dates
 from platmag.streams.files import DataFile
 from platmag.streams.numbers import is_numeric, is_text, required_floats
-from platmag.times import SECOND_US, utc_to_tai
+from platmag.times import SECOND_US, TAI_AHEAD_US, utc_to_tai
 
 NO_TIME = np.iinfo(np.int64).min
 
@@ -22,7 +22,6 @@ _MICROSECONDS: dict[TimeUnit, float] = {
     "us": 1.0,
     "ns": 1e-3,
 }
-_TAI_AHEAD_US = {"tai": 0, "gps": 19 * SECOND_US, "tt": -32_184_000}
 # Clocks that are unset or hold a fill value fall outside these.
 _EARLIEST, _LATEST = np.datetime64("1972-01-01"), np.datetime64("2100-01-01")
 
@@ -34,8 +33,12 @@ def read_clock(file: DataFile, clock: Clock, setting: str) -> Ints:
         return np.empty(0, np.int64)
     table = file.read(names, slice(0, file.rows))
     column, leap = table[names[0]], np.zeros(file.rows, bool)
-    if clock.epoch and clock.unit:
+    scale = clock.scale
+    if clock.epoch and clock.unit and not pa.types.is_timestamp(column.type):
         time = np.datetime64(clock.epoch, "us") + _counted(file, table, names[0], clock.unit)
+    elif counting := file.countings.get(names[0]):
+        time = counting.epoch + _counted(file, table, names[0], counting.unit)
+        scale = counting.scale or scale
     else:
         time, leap = _dated(file, column, clock, setting)
     if clock.fraction:
@@ -45,18 +48,24 @@ def read_clock(file: DataFile, clock: Clock, setting: str) -> Ints:
         raise InputError(
             f"{file.path}: '{clock.column}' gives no time between 1972 and 2100. Correct {setting}."
         )
-    if clock.scale in (None, "utc"):
+    if scale is None or scale == "utc":
         tai = utc_to_tai(time) + leap * SECOND_US
     else:
-        tai = time.astype(np.int64) + _TAI_AHEAD_US[clock.scale]
-    return np.where(known, tai, NO_TIME)
+        tai = time.astype(np.int64) + TAI_AHEAD_US[scale]
+    return np.where(known, tai + round(clock.offset * SECOND_US), NO_TIME)
 
 
 def _counted(
     file: DataFile, table: pa.Table, name: str, unit: TimeUnit
 ) -> np.typing.NDArray[np.timedelta64]:
-    microseconds = required_floats(table[name], file.path, name) * _MICROSECONDS[unit]
-    return np.where(np.abs(microseconds) < 1e18, microseconds.round(), np.nan).astype("m8[us]")
+    counts, size_us = required_floats(table[name], file.path, name), _MICROSECONDS[unit]
+    known = np.abs(counts) < 1e18 / size_us
+    if size_us < 1:
+        counts, size_us = counts * size_us, 1
+    # Whole units apart from their fractions, so that a far epoch costs no precision.
+    whole, fraction = np.divmod(np.where(known, counts, 0), 1)
+    microseconds = whole.astype(np.int64) * int(size_us) + np.rint(fraction * size_us).astype(int)
+    return np.where(known, microseconds, NO_TIME).astype("m8[us]")
 
 
 def _dated(

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from platmag.arrays import Floats, Ints
+from platmag.arrays import Floats
 from platmag.errors import InputError
 from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
 from platmag.streams.channel import Channel, Continuous, States, Unusable
 from platmag.streams.files import missing_column, plain_name
-from platmag.streams.neighbours import LONGEST_BRIDGED_GAP_US
 from platmag.streams.numbers import is_numeric, is_text, to_floats
-from platmag.streams.stream import Stream, typical_step_us
+from platmag.streams.stream import Stream
+from platmag.streams.timeline import Timelines
 from platmag.times import SECOND_US
 
 MAX_TEXT_STATES = 64
@@ -29,8 +29,8 @@ class HousekeepingReader:
         self.stream = Stream(mission, role, table)
         self._table = table
         self._window = self.stream.window(0, 2**62)
-        self._in_order = bool((np.diff(self._window.order) == 1).all())
-        self._times_repeat = bool((np.diff(self._window.tai_us) == 0).any())
+        self._timelines = Timelines(self.stream, self._window)
+        self._clocks = {name for file in self.stream.files for name in file.countings}
         offered = self._all_columns()
         for pattern in table.columns or []:
             if not any(_matches(column, [pattern]) for column in offered):
@@ -55,7 +55,7 @@ class HousekeepingReader:
             self.stream.require_overlap(magnetometers)
 
     def channels(self, columns: list[str]) -> Iterator[tuple[str, Channel]]:
-        batch_size = max(1, _CELLS_PER_READ // len(self._window.tai_us))
+        batch_size = max(1, _CELLS_PER_READ // len(self._window.order))
         for first in range(0, len(columns), batch_size):
             batch = self._read(columns[first : first + batch_size])
             for name in list(batch):
@@ -105,7 +105,7 @@ class HousekeepingReader:
 
     def _channel(self, name: str, parts: list[pa.ChunkedArray]) -> Channel:
         for part in parts:
-            if pa.types.is_temporal(part.type):
+            if pa.types.is_temporal(part.type) or name in self._clocks:
                 return Unusable("time")
             if not (is_numeric(part) or is_text(part)):
                 return Unusable(f"neither numbers nor text ({part.type})")
@@ -116,7 +116,8 @@ class HousekeepingReader:
             np.isfinite(values).sum() < sum(map(len, words)) or _are_states(values)
         ):
             return self._text_states(parts)
-        tai_us, values = self._samples(values)
+        timeline = self._timelines.of(values)
+        values = values[timeline.rows]
         declared = _matches(name, self._table.states), _matches(name, self._table.continuous)
         if all(declared):
             raise InputError(
@@ -124,8 +125,8 @@ class HousekeepingReader:
                 f"[{self.stream.role}]. Take it out of one."
             )
         if declared[0] or (not declared[1] and _are_states(values)):
-            return States(tai_us, values)
-        return Continuous(tai_us, values, self._max_gap_us(tai_us))
+            return States(timeline.tai_us, values)
+        return Continuous(timeline.tai_us, values, timeline.max_gap_us, timeline.memory)
 
     def _text_states(self, parts: list[pa.ChunkedArray]) -> Channel:
         chunks = [chunk for part in parts for chunk in part.cast(pa.string()).chunks]
@@ -143,25 +144,8 @@ class HousekeepingReader:
         plain = [spelling.casefold() for spelling in spellings.to_pylist()]
         codes = np.array([keys.index(key) if key else np.nan for key in [*plain, ""]])
         values = codes[pc.index_in(text, spellings).fill_null(len(plain)).to_numpy()]
-        return States(*self._samples(values), labels=[by_plain[key] for key in keys])
-
-    def _samples(self, values: Floats) -> tuple[Ints, Floats]:
-        """The known values in order of time; of a repeated time, the last."""
-        tai_us = self._window.tai_us
-        values = values if self._in_order else values[self._window.order]
-        known = np.isfinite(values)
-        if not known.all():
-            tai_us, values = tai_us[known], values[known]
-        if self._times_repeat:
-            last = np.diff(tai_us, append=2**62) > 0
-            tai_us, values = tai_us[last], values[last]
-        return tai_us, values
-
-    def _max_gap_us(self, tai_us: Ints) -> int:
-        if self._table.max_gap or tai_us is self._window.tai_us:
-            return self.stream.max_gap_us
-        # A table may hold slow columns among fast ones.
-        return max(self.stream.max_gap_us, min(typical_step_us([tai_us]), LONGEST_BRIDGED_GAP_US))
+        timeline = self._timelines.of(values)
+        return States(timeline.tai_us, values[timeline.rows], [by_plain[key] for key in keys])
 
 
 def _matches(column: str, patterns: list[str]) -> bool:

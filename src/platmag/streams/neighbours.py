@@ -41,6 +41,22 @@ def find_neighbours(samples_us: Ints, wanted_us: Ints) -> Neighbours:
     return Neighbours(before, after, fraction, distance, bridged)
 
 
+class NeighbourMemory:
+    """The neighbours last found among one set of samples, for all the columns that share it."""
+
+    def __init__(self) -> None:
+        self._recent: tuple[tuple[Ints, Ints, Neighbours], ...] = ()
+
+    def find(self, samples_us: Ints, wanted_us: Ints) -> Neighbours:
+        recent = self._recent
+        for samples, wanted, near in recent:
+            if samples is samples_us and np.array_equal(wanted, wanted_us):
+                return near
+        near = find_neighbours(samples_us, wanted_us)
+        self._recent = ((samples_us, wanted_us.copy(), near), *recent[:1])
+        return near
+
+
 def first_usable(time: Ints, usable: Bools) -> Ints:
     """Among sorted times that may repeat, the first usable row of each."""
     rows = np.flatnonzero(usable)

@@ -2,25 +2,21 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 import numpy as np
 
 from platmag.arrays import Floats, Ints, Times
 from platmag.errors import InputError
 from platmag.mission import Mission
-from platmag.mission.streams import StreamTable
+from platmag.mission.streams import FilesTable, StreamTable
 from platmag.progress import steps
 from platmag.streams.clock import NO_TIME, read_clock
 from platmag.streams.files import DataFile
+from platmag.streams.formats import open_file
 from platmag.streams.numbers import required_floats
-from platmag.streams.parquet import ParquetFile
-from platmag.streams.text import TextFile
 from platmag.times import SECOND_US, tai_to_utc, utc_to_tai
 
 DEFAULT_MAX_GAP_US = 16 * SECOND_US
-_PARQUET_SUFFIXES = {".parquet", ".parq", ".pq"}
-_UNREAD_SUFFIXES = {".cdf", ".nc", ".h5", ".hdf", ".hdf5", ".xls", ".xlsx", ".pkl", ".zip"}
 _FILL_MAGNITUDE = 1e30
 
 
@@ -46,12 +42,12 @@ class Stream:
     def __init__(self, mission: Mission, role: str, table: StreamTable) -> None:
         self.mission, self.role, self.table = mission, role, table
         paths = steps(mission.data_files(role, table.files), f"Opening {role}")
-        self.files = [self._open(path) for path in paths]
+        self.files = [open_file(path, table, role) for path in paths]
         self.clocks = [read_clock(file, table.time, self.setting("time")) for file in self.files]
         known = [clock[clock != NO_TIME] for clock in self.clocks]
         self.rows_without_time = sum(map(len, self.clocks)) - sum(map(len, known))
         self._extents = [(time.min(), time.max()) if len(time) else (0, -1) for time in known]
-        self.start_us, self.end_us = _tai(table.start, 0), _tai(table.end, 2**62)
+        self.start_us, self.end_us = declared_span_us(table)
         wanted = [time[(time >= self.start_us) & (time < self.end_us)] for time in known]
         wanted = [time for time in wanted if len(time)]
         if not wanted:
@@ -74,6 +70,13 @@ class Stream:
     def span(self) -> str:
         first, last = self.first_and_last.astype("M8[s]")
         return f"{first} to {last}"
+
+    def times_us(self, at_most: int | None = None) -> Ints:
+        """The distinct times within `start` and `end`, thinned to about so many."""
+        stride = 1 + sum(map(len, self.clocks)) // at_most if at_most else 1
+        times = np.sort(np.concatenate([clock[::stride] for clock in self.clocks]), kind="stable")
+        times = times[slice(*np.searchsorted(times, [self.start_us, self.end_us]))]
+        return times[np.diff(times, prepend=-1) > 0]
 
     def require(self, columns: list[str], key: str) -> None:
         for file in self.files:
@@ -120,20 +123,16 @@ class Stream:
             fill |= (values == value) | (values == float(np.float32(value)))
         return np.where(fill, np.nan, values) if fill.any() else values
 
-    def _open(self, path: Path) -> DataFile:
-        suffix = path.suffix.lower()
-        if suffix in _UNREAD_SUFFIXES:
-            raise InputError(f"{path}: cannot read {suffix} files. Save it as Parquet or CSV.")
-        if suffix in _PARQUET_SUFFIXES:
-            return ParquetFile(path)
-        return TextFile(path, self.table, self.setting("time"))
-
 
 def typical_step_us(clocks: list[Ints]) -> int:
     """The median time between samples, or 0 if no clock has two."""
     intervals: Ints = np.concatenate([np.diff(np.sort(clock[:100_000])) for clock in clocks])
     intervals = intervals[intervals > 0]
     return int(np.median(intervals)) if len(intervals) else 0
+
+
+def declared_span_us(table: FilesTable) -> tuple[int, int]:
+    return _tai(table.start, 0), _tai(table.end, 2**62)
 
 
 def _tai(time: datetime | None, default: int) -> int:

@@ -1,32 +1,50 @@
-"""Delimited text files, plain or compressed, held in memory once parsed."""
+"""Text tables, plain or compressed: parsed once, and then read from a temporary copy."""
 
 import csv
 import re
+from collections.abc import Hashable
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from platmag.errors import InputError
 from platmag.mission.streams import StreamTable
+from platmag.streams.cells import BLANKS, BLOCK_BYTES, DELIMITERS, read_cells
 from platmag.streams.files import DataFile, missing_column, plain_name
+from platmag.streams.grace import grace_header
 from platmag.streams.numbers import with_decimal_points
+from platmag.streams.parquet import ParquetFile
+from platmag.streams.spill import spill
 
 MAX_TEXT_BYTES = 2_000_000_000
-_HEAD_BYTES = 2**22
 _MAX_TITLE_LINES = 1000
-_DELIMITERS = ",;\t|"
+
+# Streams often share their files.
+_in_use: WeakValueDictionary[Hashable, ParquetFile] = WeakValueDictionary()
 
 
 class TextFile(DataFile):
     def __init__(self, path: Path, table: StreamTable, time_setting: str) -> None:
-        if path.stat().st_size > MAX_TEXT_BYTES:
+        status = path.stat()
+        if status.st_size > MAX_TEXT_BYTES:
             raise InputError(f"{path}: over 2 GB, the limit for text. Split it, or use Parquet.")
         try:
-            skipped, delimiter, names = _find_header(path, table.time.column, time_setting)
+            with pa.input_stream(path) as stream:
+                head = stream.read(BLOCK_BYTES).splitlines()
+            if table.format == "grace-l1b":
+                skipped, names = grace_header(path, head)
+                delimiter = BLANKS
+            else:
+                skipped, delimiter, names = _find_header(path, head, table, time_setting)
             super().__init__(path, [name for name in names if name], rows=0)
-            cells = _parse(path, skipped, delimiter, names)
+            keep = tuple(filter(None, map(self.find, table.text_columns)))
+            key = (path.resolve(), status.st_ctime_ns, status.st_size, skipped, keep, table.decimal)
+            copy = _in_use.get(key)
+            if copy is None:
+                cells = read_cells(path, skipped, delimiter, names)
+                values = with_decimal_points(cells, path, table.decimal, keep)
+                copy = _in_use[key] = spill([values])
         except (pa.ArrowInvalid, UnicodeDecodeError, csv.Error) as error:
             raise InputError(
                 f"{path}: not a whole table of UTF-8 text ({str(error)[:160]}). "
@@ -34,56 +52,41 @@ class TextFile(DataFile):
             ) from error
         except OSError as error:
             raise InputError(f"{path}: cannot be read ({error}). Copy it again.") from error
-        dates = [] if table.time.epoch else [self.require(table.time.column, time_setting)]
-        self._table = with_decimal_points(cells, path, table.decimal, keep=dates)
-        self.rows = self._table.num_rows
+        self._copy, self.rows = copy, copy.rows
 
     def read(self, columns: list[str], rows: slice) -> pa.Table:
-        return self._table.select(columns).slice(rows.start, rows.stop - rows.start)
+        return self._copy.read(columns, rows)
 
 
-def _find_header(path: Path, time_column: str, setting: str) -> tuple[int, str, list[str]]:
-    """The header is the first line that names the time column; above it may stand a title."""
-    with pa.input_stream(path) as stream:
-        head = stream.read(_HEAD_BYTES).splitlines()[:_MAX_TITLE_LINES]
+def _find_header(
+    path: Path, head: list[bytes], table: StreamTable, setting: str
+) -> tuple[int, str, list[str]]:
+    """The header is the line that names the time column; above it may stand a title."""
+    wanted = set(map(plain_name, table.claimed_columns))
+    candidates = []
     widest: list[str] = []
-    for number, raw in enumerate(head):
-        line = raw.decode("utf-8-sig").lstrip("# ")
-        if not re.search(f"[{_DELIMITERS}]", line):
-            continue
-        delimiter = csv.Sniffer().sniff(line, _DELIMITERS).delimiter
-        names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    for number, raw in enumerate(head[:_MAX_TITLE_LINES]):
+        line = raw.decode("utf-8-sig").lstrip("# ").rstrip(" ")
+        delimited = re.search(f"[{DELIMITERS}]", line)
+        delimiter = csv.Sniffer().sniff(line, DELIMITERS).delimiter if delimited else BLANKS
+        names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         names = [name.strip() for name in names]
-        if plain_name(time_column) in map(plain_name, names) and sum(map(bool, names)) > 1:
-            return number + 1, delimiter, names
-        widest = max(widest, [name for name in names if name], key=len)
+        named = [plain_name(name) for name in names if name]
+        if plain_name(table.time.column) in named and len(named) > 1:
+            # A title may mention the time too. The header is the one that is most like a header.
+            rank = len(wanted.intersection(named)), bool(delimited), number
+            candidates.append((rank, (number + 1, delimiter, names)))
+        elif candidates and (line[:1].isdigit() or line[1:2].isdigit()):
+            break
+        if len(named) > len(widest) and (delimited or not widest):
+            widest = [name for name in names if name]
+    if candidates:
+        return max(candidates)[1]
+    if any(line.startswith(b"# End of YAML header") for line in head):
+        raise InputError(f'{path}: has a YAML header. Add format = "grace-l1b" beside {setting}.')
     if widest:
-        raise missing_column(path, time_column, widest, setting)
+        raise missing_column(path, table.time.column, widest, setting)
     raise InputError(
-        f"{path}: no header with commas, semicolons, tabs or bars between its column names. "
+        f"{path}: no header that names its columns. "
         "Save it as CSV or Parquet, or leave it out of `files`."
     )
-
-
-def _parse(path: Path, skipped: int, delimiter: str, names: list[str]) -> pa.Table:
-    """All cells as trimmed text, null where empty, without empty rows and unnamed columns."""
-    slots = [str(position) for position in range(len(names))]
-    table = pyarrow.csv.read_csv(
-        path,
-        pyarrow.csv.ReadOptions(skip_rows=skipped, column_names=slots, block_size=_HEAD_BYTES),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, invalid_row_handler=_skip_if_not_data),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(slots, pa.string())),
-    )
-    columns, filled = [], pa.scalar(False)
-    for name, column in zip(names, table.columns, strict=True):
-        if name:
-            text = pc.utf8_trim_whitespace(column)
-            has_text = pc.not_equal(text, "")
-            columns.append(pc.if_else(has_text, text, None))
-            filled = pc.or_(filled, has_text)
-    return pa.table(columns, names=[name for name in names if name]).filter(filled)
-
-
-def _skip_if_not_data(row: pyarrow.csv.InvalidRow) -> str:
-    text = row.text.strip(f"{_DELIMITERS} \r\n\x1a")
-    return "skip" if not text or text.startswith("#") else "error"

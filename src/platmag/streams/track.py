@@ -4,19 +4,32 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.transform import Rotation
 
 from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.errors import InputError
 from platmag.frames import lvlh_to_itrf
 from platmag.mission import Mission
-from platmag.mission.streams import NANOTESLA_PER_UNIT, MeasuredAttitude
+from platmag.mission.streams import ElementSets, MeasuredAttitude
 from platmag.streams.attitude import AttitudeReader
 from platmag.streams.clock import NO_TIME
+from platmag.streams.earth import mission_earth
+from platmag.streams.elements import ElementReader
 from platmag.streams.neighbours import first_usable
-from platmag.streams.orbit import OrbitReader
+from platmag.streams.orbit import OrbitReader, Positions
+from platmag.streams.readings import read_sensors
 from platmag.streams.stream import Stream, Window
 from platmag.times import periods, tai_to_utc, utc_to_tai
+
+# Why a row is left out, as the manifest words it.
+NO_TIME_GIVEN = "no time"
+OUTSIDE_SPAN = "outside start and end"
+LEAP_SECOND = "leap second"
+NO_READING = "no reading"
+REPEATED_TIME = "repeated time"
+NO_POSITION = "no position"
+NO_ATTITUDE = "no attitude"
 
 _HALF_MS_US = 500
 _MAX_SHARE_CLASHING = 0.25
@@ -62,51 +75,57 @@ class _Ledger:
         return by_day
 
 
+def months_of(stream: Stream) -> Times:
+    """The months in which it has rows."""
+    days = [
+        pd.unique(tai_to_utc(clock[clock != NO_TIME] + _HALF_MS_US)[0].astype("M8[D]").view(int))
+        for clock in stream.clocks
+    ]
+    return np.unique(np.concatenate(days).astype("M8[D]").astype("M8[M]"))
+
+
 class TrackReader:
     def __init__(self, mission: Mission) -> None:
         settings = mission.settings
         self._settings = settings
         self.magnetometers = Stream(mission, "magnetometers", settings.magnetometers)
         self.magnetometers.require(settings.magnetometers.sensor_columns, "sensors")
-        self._orbit = OrbitReader(Stream(mission, "orbit", settings.orbit), settings.orbit)
-        self._orbit.stream.require_overlap(self.magnetometers)
-        self._attitude = None
+        self.streams = [self.magnetometers]
+        self.earth = mission_earth(mission)
+        self.orbit: Positions
+        if isinstance(settings.orbit, ElementSets):
+            self.orbit = ElementReader(mission, settings.orbit, self.earth)
+            self.orbit.require_fresh(self.magnetometers.times_us(at_most=1_000_000))
+        else:
+            self.streams.append(Stream(mission, "orbit", settings.orbit))
+            self.orbit = OrbitReader(self.streams[-1], settings.orbit, self.earth)
+        self.attitude = None
         if isinstance(settings.attitude, MeasuredAttitude):
-            stream = Stream(mission, "attitude", settings.attitude)
+            self.streams.append(Stream(mission, "attitude", settings.attitude))
+            self.attitude = AttitudeReader(
+                self.streams[-1], settings.attitude, self.orbit, self.earth
+            )
+        for stream in self.streams[1:]:
             stream.require_overlap(self.magnetometers)
-            self._attitude = AttitudeReader(stream, settings.attitude, self._orbit)
         self.rows_without_time = self.magnetometers.rows_without_time
-        months = [
-            np.unique(tai_to_utc(clock[clock != NO_TIME] + _HALF_MS_US)[0].astype("M8[M]"))
-            for clock in self.magnetometers.clocks
-        ]
-        self.months: Times = np.unique(np.concatenate(months))
+        self.months = months_of(self.magnetometers)
 
     def read(self, start: np.datetime64, end: np.datetime64) -> Track:
         """The rows from one UTC time up to another."""
         stream = self.magnetometers
         bounds = utc_to_tai(np.array([start, end], "M8[us]")) - _HALF_MS_US
-        window = stream.window(int(bounds[0]), int(bounds[1]), declared_only=False)
+        window, readings = read_sensors(stream, int(bounds[0]), int(bounds[1]))
         tai_us = (window.tai_us + _HALF_MS_US) // 1000 * 1000
         time, in_leap_second = tai_to_utc(tai_us)
-        readings = self._readings(window)
         ledger = _Ledger(time)
         undeclared = (window.tai_us < stream.start_us) | (window.tai_us >= stream.end_us)
-        ledger.leave_out("outside start and end", undeclared)
-        ledger.leave_out("leap second", in_leap_second)
-        ledger.leave_out("no reading", np.isfinite(readings[:, :, 0]).sum(axis=1) == 0)
-        ledger.leave_out("repeated time", self._repeats(window, tai_us, readings, ledger.kept))
+        ledger.leave_out(OUTSIDE_SPAN, undeclared)
+        ledger.leave_out(LEAP_SECOND, in_leap_second)
+        ledger.leave_out(NO_READING, np.isfinite(readings[:, :, 0]).sum(axis=1) == 0)
+        ledger.leave_out(REPEATED_TIME, self._repeats(window, tai_us, readings, ledger.kept))
         position, to_itrf, across_gap = self._place(tai_us, ledger)
         kept = ledger.kept
         return Track(time[kept], readings[kept], position, to_itrf, across_gap, ledger.counts())
-
-    def _readings(self, window: Window) -> Floats:
-        table = self._settings.magnetometers
-        values = self.magnetometers.numbers(window, table.sensor_columns)
-        readings = values.reshape(-1, len(table.sensors), 3)
-        # A sensor that is switched off often reports three zeros.
-        readings[np.isnan(readings).any(axis=2) | (readings == 0).all(axis=2)] = np.nan
-        return readings * (table.scale * NANOTESLA_PER_UNIT[table.unit])
 
     def _repeats(self, window: Window, tai_us: Ints, readings: Floats, kept: Bools) -> Bools:
         """Rows whose time an earlier row has. A clock too coarse for its readings is refused."""
@@ -130,12 +149,12 @@ class TrackReader:
         """Position, attitude and gap flag of the kept rows. Rows that lack either are left out."""
         if not ledger.kept.any():
             return np.empty((0, 3)), Rotation.identity(0), np.empty(0, bool)
-        path = self._orbit.at(tai_us)
-        ledger.leave_out("no position", np.isnan(path.position_km[:, 0]))
+        path = self.orbit.at(tai_us)
+        ledger.leave_out(NO_POSITION, np.isnan(path.position_km[:, 0]))
         across_gap, measured = path.across_gap, None
-        if self._attitude:
-            attitude = self._attitude.at(tai_us)
-            ledger.leave_out("no attitude", ~attitude.known)
+        if self.attitude:
+            attitude = self.attitude.at(tai_us)
+            ledger.leave_out(NO_ATTITUDE, ~attitude.known)
             across_gap = across_gap | attitude.across_gap
             measured = attitude.satellite_to_frame[ledger.kept[attitude.known]]
         kept = ledger.kept

@@ -1,0 +1,1 @@
+"""Download the model and index files that a mission lacks, from their makers."""
