@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -53,6 +54,18 @@ def test_a_change_since_validation_is_refused(passed_release, archive, name):
     release = passed_release()
     (release / name).write_text("changed")
     assert_refused(release, archive, f"changed since it was validated. {name}")
+
+
+@pytest.mark.parametrize("key", ["name", "version", "archive_path", "files"])
+@pytest.mark.parametrize("text", ["../x", "/x", "x\r\nDELE catalog.yaml"])
+def test_a_name_that_is_not_plain_reaches_no_server(passed_release, ftp, key, text):
+    release = passed_release()
+    manifest = json.loads((release / "manifest.json").read_bytes())
+    manifest[key] = {text: manifest["files"]["README.txt"]} if key == "files" else text
+    (release / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=f"broken at '{key}'"):
+        publish(add_report(release), f"{ftp.url}/archive")
+    assert ftp.commands == []
 
 
 def test_a_link_beside_the_report_is_refused(passed_release, archive, tmp_path):

@@ -55,7 +55,7 @@ def reports(releases):
     assert f"<version_number>{version}<" in (table / "cf-standard-name-table.xml").read_text()
     output = releases / "reports.json"
     tests = ["--test", "cf:1.11", "--test", "acdd:1.3", "--criteria", "strict"]
-    subprocess.run([checker, *tests, "-f", "json_new", "-o", output, *paths], capture_output=True)
+    subprocess.run([checker, *tests, "-f", "json_new", "-o", output, *paths], check=False)
     found = list(json.loads(output.read_bytes()).values())
     assert len(found) == 2
     return found
