@@ -11,7 +11,8 @@ from platmag.indices import IndexSeries
 from platmag.validation.month import Month
 
 STORM_DST_NT = -50
-EQUATORIAL_LATITUDE = 10
+EQUATORIAL_LATITUDE = 20
+"""Wide enough to average a platform's own errors, and still within 6% of the equator's signal."""
 
 _BEFORE, _AFTER = np.timedelta64(24, "h"), np.timedelta64(72, "h")
 _LONGEST_GAP_IN_A_CROSSING = np.timedelta64(10, "m")

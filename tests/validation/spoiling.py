@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import xarray as xr
@@ -12,6 +13,8 @@ from platmag.producer.release.finish import finish_release
 from platmag.product.manifest import RowCounts, read_manifest
 from platmag.product.schema import TIME, VARIABLES
 from platmag.times import periods
+from platmag.validation import validate
+from platmag.validation.checks import CHECKS
 
 
 class Rows(dict):
@@ -77,6 +80,12 @@ def rehash(release):
 
 def _counts(written, left_out):
     return RowCounts(input=written + sum(left_out.values()), written=written, left_out=left_out)
+
+
+def run_only(names, mission, release):
+    """The gate with only these checks, and no page: far quicker."""
+    with patch.dict(CHECKS, {name: CHECKS[name] for name in names}, clear=True):
+        return validate(mission, release, page=False)
 
 
 def with_table(mission, table, **changes):

@@ -1,13 +1,14 @@
 """The verdict, and how it is kept."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
 from typing import get_args
 
 import pytest
-from validation.spoiling import with_table
+from validation.spoiling import run_only, with_table
 
 from platmag.errors import InputError
 from platmag.hashing import sha256_of
@@ -21,13 +22,11 @@ def strict_json(path):
     return json.loads(path.read_text(), parse_constant=lambda word: pytest.fail(f"{path}: {word}"))
 
 
-def test_a_good_release_passes(mission, release):
-    report = validate(mission, release)
+def test_a_good_release_passes(validated):
+    release, report = validated
     assert report.passed, {name: report.checks[name].summary for name in report.failures}
     statuses = {name: check.status for name, check in report.checks.items()}
-    assert statuses == dict.fromkeys(get_args(CheckName), "skipped") | dict.fromkeys(
-        CHECKS, "passed"
-    )
+    assert statuses == dict.fromkeys(get_args(CheckName), "passed")
     assert report.manifest_sha256 == sha256_of(release / "manifest.json")
     assert (report.simulated, report.coarse_reference) == (True, True)
     assert report.changed_limits == {}
@@ -38,10 +37,12 @@ def test_a_good_release_passes(mission, release):
     assert len(saved["table"]) == 3  # two months, and all of them together
 
 
-def test_a_failure_replaces_a_pass_and_shows_the_changed_limit(mission, release):
-    validate(mission, release)
+def test_a_failure_replaces_a_pass_and_shows_the_changed_limit(mission, release, validated):
+    shutil.copytree(validated[0] / "validation", release / "validation")
     (release / "validation" / "old.png").touch()
-    report = validate(with_table(mission, "gate", max_residual_mae=1, min_coverage=0.8), release)
+    report = validate(
+        with_table(mission, "gate", max_residual_mae=1, min_coverage=0.8), release, page=False
+    )
     assert report.failures == ["residuals"]
     assert not read_report(release).passed
     assert report.model_dump()["changed_limits"] == {
@@ -50,11 +51,11 @@ def test_a_failure_replaces_a_pass_and_shows_the_changed_limit(mission, release)
     assert not (release / "validation" / "old.png").exists()
 
 
-def test_a_crash_leaves_no_verdict(mission, release, monkeypatch):
+def test_a_crash_leaves_no_verdict(mission, release, validated, monkeypatch):
     def interrupt(subject):
         raise KeyboardInterrupt
 
-    assert validate(mission, release).passed
+    shutil.copytree(validated[0] / "validation", release / "validation")
     monkeypatch.setattr(running, "run_checks", interrupt)
     with pytest.raises(KeyboardInterrupt):
         validate(mission, release)
@@ -64,28 +65,34 @@ def test_a_crash_leaves_no_verdict(mission, release, monkeypatch):
 @pytest.mark.parametrize("stage", ["__init__", "observe", "conclude"])
 def test_a_check_that_raises_fails_alone(mission, release, monkeypatch, stage):
     monkeypatch.setattr(CHECKS["structure"], stage, lambda *_: 1 / 0)
-    report = validate(mission, release)
+    report = run_only(["structure", "coverage"], mission, release)
+    assert report.checks["coverage"].status == "passed"
     assert report.failures == ["structure"]
     assert "ZeroDivisionError" in report.checks["structure"].summary
 
 
 def test_a_required_check_may_not_be_skipped(mission, release):
-    report = validate(with_table(mission, "gate", required=["dst", "files"]), release)
+    mission = with_table(mission, "gate", required=["conjunctions", "coverage"])
+    alone = replace(mission, settings=mission.settings.model_copy(update={"conjunctions": None}))
+    report = run_only(["conjunctions", "coverage"], alone, release)
+    assert report.checks["conjunctions"].status == "skipped"
     assert not report.passed
-    assert report.failures == ["dst"]
+    assert report.failures == ["conjunctions"]
 
 
 def test_no_check_passes_on_an_empty_release(mission, release):
     manifest = strict_json(release / "manifest.json")
     (release / "manifest.json").write_text(json.dumps(manifest | {"days": {}}))
-    assert validate(mission, release).failures == list(CHECKS)
+    report = validate(mission, release)
+    assert report.failures == list(CHECKS)
+    assert report.page_problems == []
     for path in (release / "validation").rglob("*.json"):
         strict_json(path)
 
 
 def test_missing_inputs_fail_and_say_where_to_point(mission, release, tmp_path):
-    report = validate(replace(mission, data_dir=tmp_path), release)
-    assert report.failures == ["inputs"]
+    report = validate(replace(mission, data_dir=tmp_path), release, page=False)
+    assert report.failures == ["inputs", "conjunctions", "signal_response", "polar_signal"]
     assert "--data" in report.checks["inputs"].summary
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import h5py
 import numpy as np
 import pytest
-from validation.spoiling import Rows, netcdf_files, rehash, rewrite
+from validation.companions import with_companion
+from validation.spoiling import Rows, netcdf_files, rehash, rewrite, run_only
 
 from platmag.product.report import read_report
+from platmag.product.response import RESPONSE_PATH
 from platmag.product.schema import TIME
-from platmag.validation import validate
-
-DATA_CHECKS = ("structure", "reference", "coverage", "residuals", "train_test_gap")
+from platmag.validation.checks import CHECKS
 
 
 def bias_in_one_month(rows):
@@ -111,11 +111,52 @@ def false_reasons_for_flags(rows):
         rows.flag(row, bit)
 
 
+def southern_signal_cut(rows):
+    rows.set_residual(rows.residual * np.where(rows["QDLatitude"] < -60, 0.9, 1)[:, None])
+
+
+def northern_signal_inflated(rows):
+    rows.set_residual(rows.residual * np.where(rows["QDLatitude"] > 60, 1.1, 1)[:, None])
+
+
+def southern_pole_flagged_away(rows):
+    rows.flag(rows["QDLatitude"] < -60, 1)
+
+
+def storm_calibrated_away(rows):
+    disturbed = (rows["KP_DST_FLAG"] == 1)[:, None]
+    rows.set_residual(rows.residual - disturbed * rows["B_EXT_NEC"])
+
+
+def storm_halved(rows):
+    rows.set_residual((rows.residual - rows["B_EXT_NEC"]) / 2)
+
+
+def offset_on_ascending_passes(rows):
+    rows.set_residual(rows.residual + np.outer(np.gradient(rows["Latitude"]) > 0, [0, 7, 0]))
+
+
+def errors_understated(rows):
+    rows["B_ERR"] /= 1.5
+
+
+def errors_overstated(rows):
+    rows["B_ERR"] *= 2
+
+
 SPOILT_ROWS = {
+    southern_signal_cut: {"polar_signal": "south: the slope on the control is 0.|below"},
+    northern_signal_inflated: {"polar_signal": "north: the slope on the control is 1.|above"},
+    southern_pole_flagged_away: {"polar_signal": "south|too few good rows"},
+    storm_calibrated_away: {"dst": "the correlation with Dst"},
+    storm_halved: {"dst": "the slope on Dst is 0."},
+    offset_on_ascending_passes: {"conjunctions": "east, ascending"},
+    errors_understated: {"uncertainty": "B_ERR is too small"},
+    errors_overstated: {"uncertainty": "B_ERR is too large"},
     bias_in_one_month: {"residuals": "{month} east: the size of the mean residual is 1"},
     bias_on_test_days_alone: {"residuals": "centre: the size of the mean residual is 1"},
     noise: {"residuals": "{month}: the mean absolute residual is 1"},
-    overfitting: {"train_test_gap": "above the limit of 1.15"},
+    overfitting: {"train_test_gap": "all months: test MAE over training MAE is 1."},
     swapped_components: {"structure": "R(q) B_MAG", "residuals": "limit of 10 nT"},
     conjugated_quaternion: {"structure": "R(q) B_MAG"},
     conjugated_quaternion_with_matching_field: {"inputs": "the angle from the attitude"},
@@ -126,7 +167,10 @@ SPOILT_ROWS = {
         "structure": "NaN",
         "coverage": "is 0, below",
         "residuals": "no finite value",
-        "train_test_gap": "no finite value",
+        **dict.fromkeys(
+            ("train_test_gap", "conjunctions", "dst", "polar_signal", "uncertainty"),
+            "no finite value",
+        ),
     },
     missing_day: {"inputs": "not no rows"},
     missing_month: {"inputs": "{month}"},
@@ -185,9 +229,32 @@ def simulation_label_removed(release):
         file.attrs["simulated"] = "false"
 
 
+def weak_response(release):
+    with h5py.File(release / RESPONSE_PATH, "r+") as file:
+        file["response"][...] *= 0.97
+
+
+def response_with_swapped_axes(release):
+    with h5py.File(release / RESPONSE_PATH, "r+") as file:
+        file["response"][...] = file["response"][...][:, :, ::-1]
+
+
+def response_of_other_rows(release):
+    with h5py.File(release / RESPONSE_PATH, "r+") as file:
+        file[TIME][...] += 1
+
+
+def no_response(release):
+    (release / RESPONSE_PATH).unlink()
+
+
 SPOILT_FILES = {
+    weak_response: {"signal_response": "changes by 0.9"},
+    response_with_swapped_axes: {"signal_response": "the error of the response"},
+    response_of_other_rows: {"signal_response": "rows that the release lacks"},
+    no_response: {"signal_response": "is missing"},
     truncated_cdf: {"files": "damaged"},
-    truncated_netcdf: dict.fromkeys(("files", "inputs", *DATA_CHECKS), "cannot be read as netCDF"),
+    truncated_netcdf: dict.fromkeys(CHECKS, "cannot be read as netCDF"),
     missing_file: {"files": "the manifest does not list chaos/"},
     extra_file: {"files": "netcdf/old.nc belongs to no day"},
     netcdf_unlike_cdf: {"files": "differs in B_ERR"},
@@ -198,7 +265,7 @@ SPOILT_FILES = {
 
 
 def assert_fails(mission, release, expected, month=None):
-    report = validate(mission, release)
+    report = run_only(["files", *expected], mission, release)
     assert not report.passed
     assert read_report(release) == report
     for name, phrases in expected.items():
@@ -232,6 +299,14 @@ def test_files_unlike_the_manifest_fail(mission, release):
         spoil(release)
     phrases = "has changed|is missing|old.nc is not in the manifest"
     assert assert_fails(mission, release, {"files": phrases}).failures == ["files"]
+
+
+def test_a_second_satellite_that_is_off_fails(mission, release, tmp_path):
+    def shifted(variables):
+        return variables | {"B_NEC": variables["B_NEC"] + np.array([0, 0, 30])}
+
+    other = with_companion(mission, tmp_path, shifted)
+    assert_fails(other, release, {"conjunctions": "within 10 nT is 0.6|centre, both"})
 
 
 def test_a_changed_input_fails(mission, release, tmp_path):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from platmag.product.schema import LOW_LATITUDE, Split
+from platmag.streams.track import OUTSIDE_SPAN, REPEATED_TIME
 from platmag.validation.check import Check
 from platmag.validation.limits import OVERALL
 from platmag.validation.month import Month
@@ -10,7 +11,7 @@ from platmag.validation.subject import Subject
 
 _MIN_ROWS_TO_JUDGE = 100
 """Fewer input rows, such as the last few of a mission, count only toward the overall share."""
-_NOT_LOSSES = ("outside start and end", "repeated time")
+_NOT_LOSSES = (OUTSIDE_SPAN, REPEATED_TIME)
 """Reasons for leaving a row out that take nothing from the mission."""
 
 

@@ -11,7 +11,7 @@ from platmag.validation.sample import Sample, fit_sensors
 _USUALLY_PRESENT = 0.9
 
 
-def control_residual(sample: Sample, housekeeping: Floats, fitted: Bools) -> Floats:
+def control_residual(sample: Sample, housekeeping: Floats, fitted: Bools, polar: Bools) -> Floats:
     """Against the reference, in nT in the satellite frame; NaN where an input is missing.
 
     What is taken away depends on the reference and the housekeeping, and on no reading, so the
@@ -20,7 +20,7 @@ def control_residual(sample: Sample, housekeeping: Floats, fitted: Bools) -> Flo
     measured = _mean_field(sample, fitted)
     known = np.isfinite((measured + sample.reference).sum(axis=1))
     residual = np.full_like(measured, np.nan)
-    if not (known & fitted).any() or not (known & ~fitted).any():
+    if not (known & fitted).any() or not (known & polar).any():
         return residual
     sample, measured, fitted = sample[known], measured[known], fitted[known]
     days = mjd2000(sample.time)
@@ -31,7 +31,7 @@ def control_residual(sample: Sample, housekeeping: Floats, fitted: Bools) -> Flo
     features[missing] = 0
     carried = carriers(sample.reference)
     base = polynomial(carried[:, 1:], degree=3)
-    terms = select_terms(features, base, measured, sample.reference, fitted)
+    terms = select_terms(features, base, measured, sample.reference, fitted, polar[known])
     design = np.column_stack([base, *(features[row] * carried[:, column] for row, column in terms)])
     whole = missing[[row for row, _ in terms]].sum(axis=0) == 0
     target = measured - sample.reference

@@ -42,9 +42,9 @@ def coverage_pictures(overview: Overview, manifest: Manifest) -> Iterator[Pictur
         "Each day's input rows. Disturbed rows are good data that calibration does not use.",
         partial(_draw_rows, counts=counts),
     )
-    yield Picture(
-        "flags", "The share of each day's rows with each flag.", partial(_draw_flags, counts=counts)
-    )
+    if counts["Flagged"].any():
+        caption = "The share of each day's rows with each flag."
+        yield Picture("flags", caption, partial(_draw_flags, counts=counts))
 
 
 def _edges(counts: pd.DataFrame) -> np.ndarray:
@@ -75,7 +75,4 @@ def _draw_flags(figure: Figure, counts: pd.DataFrame) -> None:
             )
     axes.set(ylabel="Rows (%)", ylim=(0, None), xlim=_edges(counts)[[0, -1]])
     time_axis(axes)
-    if axes.lines:
-        legend_below(figure, axes, columns=3)
-    else:
-        axes.set_title("No row is flagged")
+    legend_below(figure, axes, columns=3)

@@ -46,7 +46,7 @@ def gate_page(subject: Subject, report: Report, findings: Findings) -> Page:
         simulated=bool(report.simulated),
         headline=report.verdict,
         status="passed" if report.passed else "failed",
-        notes=[f"{name}: {report.summary_of(name)}" for name in report.failures] + report.notes,
+        notes=[_first_problem(report, name) for name in report.failures] + report.notes,
         problems=list(findings.overview.problems),
     )
     statuses = {
@@ -84,13 +84,17 @@ def gate_page(subject: Subject, report: Report, findings: Findings) -> Page:
     return page
 
 
+def _first_problem(report: Report, name: str) -> str:
+    return f"{name} \N{EN DASH} {next(iter(report.checks[name].problems), report.summary_of(name))}"
+
+
 def _limit_row(limit: Limit, evidence: dict[str, Any]) -> list[str | Cell]:
     status = "passed" if evidence.get(limit.name, {}).get("success") else "failed"
     quantity = limit.quantity.removeprefix("the ")
     tightest = limit.tightest
     bound = limit.with_unit(tightest.limit if tightest else limit.bound)
     if tightest and limit.with_unit(limit.bound) != bound:
-        bound += f" (from {limit.bound:g})"
+        bound += f", eased from {limit.bound:g}"
     return [
         quantity[0].upper() + quantity[1:],
         Cell(status, status),

@@ -10,9 +10,10 @@ from scipy.linalg import polar
 
 from platmag.arrays import Floats
 from platmag.product.schema import LOW_LATITUDE, XYZ
-from platmag.validation.checks.polar_signal import Comparison, PolarSignal
+from platmag.validation.checks.polar_signal import PolarSignal
 from platmag.validation.checks.signal_response import BAND_DEGREES, SignalResponse
 from platmag.validation.checks.uncertainty import Uncertainty
+from platmag.validation.control.comparison import Comparison
 from platmag.validation.month import COMPONENTS, rotated
 from platmag.validation.pages.maps import colour_limit
 from platmag.validation.pages.page import Picture
