@@ -128,6 +128,10 @@ def storm_calibrated_away(rows):
     rows.set_residual(rows.residual - disturbed * rows["B_EXT_NEC"])
 
 
+def storm_flagged_away(rows):
+    rows.flag(rows["KP_DST_FLAG"] == 1, 1)
+
+
 def storm_halved(rows):
     rows.set_residual((rows.residual - rows["B_EXT_NEC"]) / 2)
 
@@ -149,6 +153,7 @@ SPOILT_ROWS = {
     northern_signal_inflated: {"polar_signal": "north: the slope on the control is 1.|above"},
     southern_pole_flagged_away: {"polar_signal": "south|too few good rows"},
     storm_calibrated_away: {"dst": "the correlation with Dst"},
+    storm_flagged_away: {"dst": "outliers in storms is 1,"},
     storm_halved: {"dst": "the slope on Dst is 0."},
     offset_on_ascending_passes: {"conjunctions": "east, ascending"},
     errors_understated: {"uncertainty": "B_ERR is too small"},

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from platmag.product.schema import QUIET_MAX_DST_NT
+from platmag.product.schema import QUIET_MAX_DST_NT, BFlag
 from platmag.validation.check import Check, NothingToTestError
+from platmag.validation.limits import OVERALL
 from platmag.validation.month import Month
 from platmag.validation.storms import (
     STORM_DST_NT,
@@ -19,6 +20,7 @@ from platmag.validation.subject import Subject
 
 _MIN_ORBITS = 20
 _MIN_SPAN_NT = 50
+_MAX_OUTLIER_SHARE, _MIN_STORM_HOURS = 0.5, 8
 # Dst is no perfect yardstick, and noise hides a weak storm. So the limits give way to keep this
 # room from what the reference's own magnetosphere would score with the release's quiet-time noise.
 _CORRELATION_ROOM = 0.15
@@ -32,14 +34,24 @@ class Dst(Check):
         super().__init__(subject)
         self._dst = subject.activity.dst
         self._crossings: list[pd.DataFrame] = []
+        self._outlier_shares: list[float] = []
+        """Of each hour of storm."""
         self.storms: list[Storm] = []
 
     def observe(self, month: Month) -> None:
         self._crossings.append(equator_crossings(month, self._dst))
+        stormy = self._dst.at(month.time) <= STORM_DST_NT
+        outlier = pd.Series(month["B_FLAG"][stormy] & BFlag.OUTLIER != 0)
+        self._outlier_shares += outlier.groupby(month.time[stormy].astype("M8[h]")).mean().tolist()
 
     def conclude(self) -> str:
         if not self._crossings:
             return ""
+        if len(self._outlier_shares) >= _MIN_STORM_HOURS:
+            # Or a release could flag its storms away, and have this check skipped.
+            self.limit("outliers", "the share of outliers in storms", _MAX_OUTLIER_SHARE).record(
+                OVERALL, float(np.mean(self._outlier_shares))
+            )
         crossings = pd.concat(self._crossings, ignore_index=True)
         self.storms = find_storms(crossings, self._dst)
         rows = [_score(storm.name, storm.orbits) for storm in self.storms if len(storm.orbits) > 2]

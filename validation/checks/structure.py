@@ -36,7 +36,7 @@ class Structure(Check):
         self._rotation = self.limit(
             "rotation_error", "B_NEC minus R(q) B_MAG", _MAX_ROTATION_ERROR_NT, "nT"
         )
-        self._flags = self.limit("wrong_flags", "the number of rows that break this rule")
+        self._flags = self.limit("wrong_flags", "the number of rows with a wrong flag or split")
         self._selection = subject.mission.settings.selection
         if self._selection.split == "blocks":
             self._blocks = self.limit(
