@@ -131,3 +131,13 @@ def test_a_truncated_file_is_named(tmp_path):
     (tmp_path / "data_cut.parquet").write_bytes((tmp_path / "data_cut.parquet").read_bytes()[:-99])
     with pytest.raises(InputError, match=r"data_cut\.parquet: not a whole Parquet file"):
         read(tmp_path)
+
+
+def test_a_frozen_sensor_gives_no_reading_wherever_the_window_is_cut(tmp_path):
+    table = make_table()
+    table.loc[100:104, ["ax", "ay", "az"]] = table.loc[200:203, ["ax", "ay", "az"]] = 77.0
+    reader = TrackReader(load_mission(write_mission(tmp_path, table)))
+    cut = START + np.timedelta64(102 * 16, "s")
+    parts = [reader.read(*span).readings for span in ((START, cut), (cut, cut + 10**8))]
+    missing = np.argwhere(np.isnan(np.concatenate(parts)[:, :, 0]))
+    assert missing.tolist() == [[row, 0] for row in range(100, 105)]

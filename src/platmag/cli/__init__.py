@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from platmag.cli import archive, calibration, gate, simulation, whole_path
+from platmag.cli import archive, calibration, gate, inputs, simulation, whole_path
 from platmag.errors import InputError, PlatmagError
 from platmag.workflows.gate import GateFailedError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
 )
 
 
-for commands in (whole_path, simulation, calibration, gate, archive):
+for commands in (whole_path, simulation, inputs, calibration, gate, archive):
     app.add_typer(commands.app)
 
 

@@ -68,7 +68,10 @@ def _variables(path: Path) -> Iterator[Mapping[str, Any]]:
             yield file
     else:
         with netcdf_file(str(path), mmap=True) as classic:
-            yield classic.variables
+            try:
+                yield classic.variables
+            finally:
+                classic.variables.clear()  # they hold the file open
 
 
 def _attribute(variable: Any, name: str, default: Any = None) -> Any:
@@ -83,7 +86,8 @@ def _text(variable: Any, name: str) -> str:
 
 
 def _dtype(variable: Any) -> np.dtype[Any]:
-    return np.dtype((variable if isinstance(variable, h5py.Dataset) else variable.data).dtype)
+    dtype: np.dtype[Any] = (variable if isinstance(variable, h5py.Dataset) else variable.data).dtype
+    return dtype
 
 
 def _holds_values(variable: Any) -> bool:

@@ -30,7 +30,8 @@ class PandasFile(DataFile):
         with naming_damage(path, _KIND), h5py.File(path, "r", locking=False) as file:
             self._blocks, rows = blocks_of(_frame(path, file, key, key_setting))
         index, *others = self._blocks
-        if len(index.names) == 1 and any(index.names[0] in block.names for block in others):
+        row_numbers = index.names == ["index"] and index.kind == "integer"
+        if row_numbers or any(index.names[0] in block.names for block in others):
             self._blocks = others
         super().__init__(path, [name for block in self._blocks for name in block.names], rows)
         self._rows_read = 0

@@ -28,21 +28,15 @@ def blocks_of(group: h5py.Group) -> tuple[list[Block], int]:
     """The index and the columns, and the number of rows."""
     if "table" in group:
         return _table_blocks(group), len(group["table"])
-    blocks = [
-        Block(
-            group[f"block{number}_values"].name,
-            None,
-            _texts(group[f"block{number}_items"][:]),
-            text_attribute(group[f"block{number}_values"], "value_type"),
-        )
-        for number in range(group.attrs["nblocks"])
-    ]
+    blocks = []
+    for number in range(group.attrs["nblocks"]):
+        values, names = group[f"block{number}_values"], _texts(group[f"block{number}_items"][:])
+        blocks.append(Block(values.name, None, names, text_attribute(values, "value_type")))
     index = group.get("axis1")
     if index is None:  # an index of several levels
         return blocks, len(group["axis1_label0"])
-    if "shape" in index.attrs:  # how pandas marks an array with no rows
-        return [Block(index.name, None, block.names, "") for block in [*blocks, _index(index)]], 0
-    return [_index(index), *blocks], len(index)
+    is_empty = "shape" in index.attrs  # pandas stores a stand-in for an array with no rows
+    return [_index(index), *blocks], 0 if is_empty else len(index)
 
 
 def text_attribute(node: h5py.HLObject, name: str) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints
+from platmag.arrays import Bools, Floats, Ints
 from platmag.mission.streams import NANOTESLA_PER_UNIT
 from platmag.streams.stream import Stream, Window
 from platmag.times import SECOND_US
@@ -38,4 +38,5 @@ def _frozen(tai_us: Ints, sensor: Floats) -> Ints:
     ends = np.append(starts[1:], len(rows)) - 1
     times_so_far = np.cumsum(np.diff(time, prepend=-1) > 0)
     many = times_so_far[ends] - times_so_far[starts] + 1 >= _FROZEN_TIMES
-    return rows[np.repeat(many & (time[ends] - time[starts] > _FROZEN_US), ends - starts + 1)]
+    frozen: Bools = np.repeat(many & (time[ends] - time[starts] > _FROZEN_US), ends - starts + 1)
+    return rows[frozen]

@@ -67,17 +67,17 @@ def _find_header(
     widest: list[str] = []
     for number, raw in enumerate(head[:_MAX_TITLE_LINES]):
         line = raw.decode("utf-8-sig").lstrip("# ").rstrip(" ")
+        if candidates and line.lstrip('"-')[:1].isdigit():
+            break
         delimited = re.search(f"[{DELIMITERS}]", line)
         delimiter = csv.Sniffer().sniff(line, DELIMITERS).delimiter if delimited else BLANKS
         names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         names = [name.strip() for name in names]
         named = [plain_name(name) for name in names if name]
         if plain_name(table.time.column) in named and len(named) > 1:
-            # A title may mention the time too. The header is the one that is most like a header.
-            rank = len(wanted.intersection(named)), bool(delimited), number
+            # A title may mention the time too. The header names most, and comes last.
+            rank = len(wanted.intersection(named)), number
             candidates.append((rank, (number + 1, delimiter, names)))
-        elif candidates and (line[:1].isdigit() or line[1:2].isdigit()):
-            break
         if len(named) > len(widest) and (delimited or not widest):
             widest = [name for name in names if name]
     if candidates:

@@ -85,10 +85,12 @@ def months_of(stream: Stream) -> Times:
 
 
 class TrackReader:
-    def __init__(self, mission: Mission) -> None:
+    def __init__(self, mission: Mission, magnetometers: Stream | None = None) -> None:
         settings = mission.settings
         self._settings = settings
-        self.magnetometers = Stream(mission, "magnetometers", settings.magnetometers)
+        self.magnetometers = magnetometers or Stream(
+            mission, "magnetometers", settings.magnetometers
+        )
         self.magnetometers.require(settings.magnetometers.sensor_columns, "sensors")
         self.streams = [self.magnetometers]
         self.earth = mission_earth(mission)
