@@ -50,7 +50,7 @@ class PolarSignal(Check):
             if each and not each.is_clear:
                 remarks.append(
                     f"In the {name} the control sees {each.signal_nt:.0f} nT, too little to judge "
-                    f"beside its own error of {max(each.noise_nt, each.discord_nt):.0f} nT."
+                    f"beside its own noise of {each.noise_nt:.0f} nT."
                 )
             else:
                 judged[name] = each
@@ -73,7 +73,7 @@ class PolarSignal(Check):
             highest.record(name, each.slope, detail, highest.bound + margin)
             self.comparisons[name] = each
             self.values[name] = {
-                key: getattr(each, key) for key in ("slope", "signal_nt", "noise_nt", "discord_nt")
+                key: getattr(each, key) for key in ("slope", "signal_nt", "noise_nt")
             }
 
 

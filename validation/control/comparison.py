@@ -1,7 +1,4 @@
-"""How much of the control's polar signal the product has.
-
-The control is fitted twice, to alternate orbits. Where these twins disagree, it is in error.
-"""
+"""How much of the control's polar signal the product has."""
 
 from dataclasses import dataclass
 
@@ -12,14 +9,15 @@ from platmag.arrays import Floats, Ints, Times
 from platmag.frames import unit_vectors
 from platmag.mission import Mission
 from platmag.product.schema import LOW_LATITUDE, POLAR_LATITUDE
-from platmag.validation.control.fit import control_residual
+from platmag.validation.control.fit import Control, fit_control
 from platmag.validation.control.housekeeping import read_features
-from platmag.validation.regression import polynomial, ridge
+from platmag.validation.regression import ridge
 from platmag.validation.sample import Sample
 from platmag.validation.scatter import FALSE_ALARM_RATE, orbit_number
 
 _MIN_ROWS = 100
-_MIN_SIGNAL_TO_NOISE, _MIN_SIGNAL_TO_DISCORD = 2.0, 4.0
+_ROWS_A_TERM = 5
+_MIN_SIGNAL_TO_NOISE = 2.0
 
 
 @dataclass(frozen=True)
@@ -30,20 +28,14 @@ class Comparison:
     slope: float
     margin: float
     """How far the slope may stray by chance."""
+    signal_nt: float
     noise_nt: float
-    """The control's rms at low latitudes."""
-    discord_nt: float
-    """The rms of half the difference between the twins, near the pole."""
-
-    @property
-    def signal_nt(self) -> float:
-        return _rms(self.control)
+    """The control's rms near the pole, and at low latitudes."""
 
     @property
     def is_clear(self) -> bool:
-        """Whether the control can judge. The product has no say in this."""
-        needed = max(_MIN_SIGNAL_TO_NOISE * self.noise_nt, _MIN_SIGNAL_TO_DISCORD * self.discord_nt)
-        return self.signal_nt >= needed
+        """Whether the control can judge. The product's values have no say in this."""
+        return self.signal_nt >= _MIN_SIGNAL_TO_NOISE * self.noise_nt
 
 
 def compare_with_control(
@@ -51,64 +43,60 @@ def compare_with_control(
 ) -> list[Comparison | None]:
     """For each hemisphere, 1 or -1; None where there are too few rows.
 
-    `sample` has low and polar rows, and `span` numbers their spans of days.
+    `sample` has only low and polar rows, and `span` numbers their spans of days.
     """
     polar = np.abs(sample.qd_latitude) > POLAR_LATITUDE
     low = np.abs(sample.qd_latitude) < LOW_LATITUDE
     if (low & sample.is_quiet).sum() >= low.sum() / 4:
         low &= sample.is_quiet
-    if min(low.sum(), polar.sum()) < _MIN_ROWS:
+    control = None
+    if min(low.sum(), polar.sum()) >= _MIN_ROWS:
+        control = fit_control(sample, read_features(mission, sample.time, span), low, polar)
+    if control is None:
         return [None for _ in hemispheres]
-    housekeeping = read_features(mission, sample.time, span)
-    odd = orbit_number(sample.time) % 2 == 1
-    twins = [control_residual(sample, housekeeping, low & half, polar) for half in (odd, ~odd)]
-    residuals = np.stack([*twins, sample.residual])
-    known = np.isfinite(residuals[:2].sum(axis=(0, 2)))
-
-    def compare(rows: Ints, low_rows: Ints) -> Comparison | None:
-        if min(len(rows), len(low_rows)) < _MIN_ROWS:
-            return None
-        at_pole, at_low = (
-            _across_field(sample.reference[each], residuals[:, each]) for each in (rows, low_rows)
+    return [
+        _compare(
+            sample, control, np.flatnonzero(side[control.rows]), np.flatnonzero(low[control.rows])
         )
-        first, second, product = at_pole
-        slope, margin = _slope(sample.time[rows], at_pole, at_low)
-        errors = _rms(at_low[:2]), _rms(first - second) / 2
-        return Comparison((first + second) / 2, product, slope, margin, *errors)
-
-    sides = (known & polar & (sign * sample.qd_latitude > 0) for sign in hemispheres)
-    return [compare(np.flatnonzero(rows), np.flatnonzero(known & low)) for rows in sides]
+        for side in (polar & (sign * sample.qd_latitude > 0) for sign in hemispheres)
+    ]
 
 
-def _across_field(reference: Floats, residuals: Floats) -> Floats:
-    """Residuals, (any, rows, 3), without what lies along the field or is a smooth function of it.
+def _compare(sample: Sample, control: Control, polar: Ints, low: Ints) -> Comparison | None:
+    if min(len(polar), len(low)) < _MIN_ROWS:
+        return None
+    at_pole, at_low = (_beyond_doubt(sample, control, rows) for rows in (polar, low))
+    slope, margin = _slope(sample.time[control.rows[polar]], at_pole, at_low)
+    signal_nt, noise_nt = float(at_pole[0].std()), float(at_low[0].std())
+    return Comparison(at_pole[0], at_pole[1], slope, margin, signal_nt, noise_nt)
 
-    Currents hardly show there, and the control's extrapolation does.
+
+def _beyond_doubt(sample: Sample, control: Control, rows: Ints) -> Floats:
+    """The control's residual and the product's, (2, rows, 3), without the parts in doubt.
+
+    The control's coefficients are extrapolated to the poles, so whatever its terms could explain
+    may be its own error. Along the main field there is error too, and hardly any signal.
     """
-    along = unit_vectors(reference)
-    smooth = polynomial(reference - reference.mean(axis=0), degree=2)
-    across = residuals - along * (residuals * along).sum(axis=-1, keepdims=True)
-    return np.stack([each - smooth @ ridge(smooth, each) for each in across])
+    sample, terms = sample[control.rows[rows]], control.terms[rows, : len(rows) // _ROWS_A_TERM]
+    along = unit_vectors(sample.reference)
+    residuals = np.stack([control.residual[rows], sample.residual])
+    residuals = np.stack([each - terms @ ridge(terms, each) for each in residuals])
+    across: Floats = residuals - along * (residuals * along).sum(axis=-1, keepdims=True)
+    return across
 
 
 def _slope(time: Times, polar: Floats, low: Floats) -> tuple[float, float]:
-    """The slope and its margin, from residuals of the two twins and of the product.
+    """The product's slope on the control, and its margin.
 
-    Errors in the control would flatten a plain slope. The twins' own errors drop out of their
-    product. The noise that they share shows at low latitudes too, and is taken away.
+    The control's noise would flatten a plain slope. Low latitudes show that noise, and what the
+    product shares of it, with no signal, so their moments are taken from the polar ones.
     """
-
-    def moments(first: Floats, second: Floats, product: Floats) -> Floats:
-        return np.asarray(np.mean([product * (first + second) / 2, first * second], axis=-1))
-
-    covariance, variance = moments(*polar) - moments(*low).mean(axis=1, keepdims=True)
+    floor = (low * low[0]).mean(axis=(1, 2))
+    variance, covariance = (polar * polar[0]).mean(axis=2) - floor[:, None]
     slope = covariance.sum() / variance.sum()
     orbit = np.unique(orbit_number(time), return_inverse=True)[1]
     scores = np.bincount(orbit, covariance - slope * variance)
     student_t = stdtrit(len(scores) - 1, 1 - FALSE_ALARM_RATE / 2)
     margin = student_t * np.linalg.norm(scores) / variance.sum()
-    return float(slope), float(margin)
-
-
-def _rms(values: Floats) -> float:
-    return float(np.sqrt(np.mean(np.square(values))))
+    # The noise near the poles may be half as much again, or half as little.
+    return float(slope), float(margin + np.ptp(floor) / 2 / variance.mean())

@@ -1,8 +1,10 @@
 """The control's residual: the readings, less what low latitudes say that the satellite adds."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from platmag.arrays import Bools, Floats
+from platmag.arrays import Bools, Floats, Ints
 from platmag.times import mjd2000
 from platmag.validation.control.selection import carriers, select_terms
 from platmag.validation.regression import polynomial, robust_fit
@@ -11,18 +13,29 @@ from platmag.validation.sample import Sample, fit_sensors
 _USUALLY_PRESENT = 0.9
 
 
-def control_residual(sample: Sample, housekeeping: Floats, fitted: Bools, polar: Bools) -> Floats:
-    """Against the reference, in nT in the satellite frame; NaN where an input is missing.
+@dataclass(frozen=True)
+class Control:
+    rows: Ints
+    """Those of the sample that have every input."""
+    residual: Floats
+    """Against the reference, in nT in the satellite frame: shape (rows, 3)."""
+    terms: Floats
+    """What was fitted, the most important first: shape (rows, terms)."""
+
+
+def fit_control(
+    sample: Sample, housekeeping: Floats, fitted: Bools, polar: Bools
+) -> Control | None:
+    """Only `fitted` rows set the coefficients. None if those or the polar rows have no readings.
 
     What is taken away depends on the reference and the housekeeping, and on no reading, so the
-    natural signal passes whole. Only `fitted` rows set the coefficients.
+    natural signal passes whole.
     """
     measured = _mean_field(sample, fitted)
-    known = np.isfinite((measured + sample.reference).sum(axis=1))
-    residual = np.full_like(measured, np.nan)
-    if not (known & fitted).any() or not (known & polar).any():
-        return residual
-    sample, measured, fitted = sample[known], measured[known], fitted[known]
+    known = np.flatnonzero(np.isfinite((measured + sample.reference).sum(axis=1)))
+    sample, measured, fitted, polar = sample[known], measured[known], fitted[known], polar[known]
+    if not (fitted.any() and polar.any()):
+        return None
     days = mjd2000(sample.time)
     drift = np.vander((days - days.mean()) / max(days.std(), 1e-3), 4)[:, :3].T
     periods = sample.period == np.unique(sample.period)[1:, None]
@@ -31,13 +44,12 @@ def control_residual(sample: Sample, housekeeping: Floats, fitted: Bools, polar:
     features[missing] = 0
     carried = carriers(sample.reference)
     base = polynomial(carried[:, 1:], degree=3)
-    terms = select_terms(features, base, measured, sample.reference, fitted, polar[known])
+    terms = select_terms(features, base, measured, sample.reference, fitted, polar)
     design = np.column_stack([base, *(features[row] * carried[:, column] for row, column in terms)])
     whole = missing[[row for row, _ in terms]].sum(axis=0) == 0
     target = measured - sample.reference
     solution, _ = robust_fit(design[fitted & whole], target[fitted & whole])
-    residual[known] = np.where(whole[:, None], target - design @ solution, np.nan)
-    return residual
+    return Control(known[whole], (target - design @ solution)[whole], design[whole])
 
 
 def _mean_field(sample: Sample, fitted: Bools) -> Floats:
