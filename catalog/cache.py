@@ -1,13 +1,11 @@
 """Checked copies of an archive's files on this machine."""
 
-import os
 import shutil
 import tempfile
 from io import BufferedIOBase
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from platmag.caching import Cache
 from platmag.catalog.stores.folder import FolderStore
 from platmag.catalog.stores.store import Source
 from platmag.errors import RefusedError
@@ -19,16 +17,12 @@ def checked_copy(source: Source, path: str, sha256: str) -> Path:
     try:
         if isinstance(source, FolderStore):
             return _checked(source.root / path, sha256, source.place(path))
-        cached = _cache_folder() / f"{sha256}{Path(path).suffix}"
+        cached = Cache.default().for_download(sha256) / Path(path).name
         if not (cached.is_file() and sha256_of(cached) == sha256):
             _download(source, path, sha256, cached)
         return cached
     except FileNotFoundError:
         raise _damaged(source.place(path), "is missing") from None
-
-
-def _cache_folder() -> Path:
-    return Path(os.environ.get("PLATMAG_CACHE") or user_cache_path("platmag")).expanduser()
 
 
 def _download(source: Source, path: str, sha256: str, cached: Path) -> None:

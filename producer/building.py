@@ -1,42 +1,37 @@
 """Build a release from a mission's files."""
 
 import re
-import tempfile
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from platmag.arrays import Bools
 from platmag.atomic import new_folder
+from platmag.caching import Cache, library_versions
 from platmag.errors import InputError
-from platmag.indices import Activity, mission_activity, read_f107
 from platmag.mission import Mission
 from platmag.mission.table import VERSION_PATTERN
 from platmag.producer import provenance
-from platmag.producer.calibrated import product_values
-from platmag.producer.calibration.data import Measurements, TooFewRowsError
-from platmag.producer.features.added import added_features
-from platmag.producer.features.listing import feature_table
-from platmag.producer.features.telemetry import Telemetry
-from platmag.producer.holdout import hold_out
-from platmag.producer.preparation import prepare
-from platmag.producer.release.feature_list import write_feature_list
+from platmag.producer.calibrated import Applier
+from platmag.producer.inputs import Inputs
+from platmag.producer.inspection import require_no_findings
 from platmag.producer.release.files import write_month
 from platmag.producer.release.finish import finish_release
 from platmag.producer.response import RESPONSE_ROWS, joined, measure_response
-from platmag.producer.training import train
+from platmag.producer.rows import Month
+from platmag.producer.run import Run, start_run
+from platmag.producer.stored import Calibration, copy_calibration, read_calibration
+from platmag.producer.training import METHODS, train
+from platmag.producer.workers import connect
 from platmag.product.identity import Identity
 from platmag.product.inputs import input_records
 from platmag.product.integrity import file_problems
-from platmag.product.manifest import MANIFEST_NAME, Manifest, read_manifest
-from platmag.product.response import write_response
-from platmag.progress import steps
-from platmag.reference.field import ReferenceModel, mission_reference
-from platmag.streams.track import TrackReader
-from platmag.threads import single_threaded_blas
-
-METHODS = ("hybrid",)
+from platmag.product.manifest import MANIFEST_NAME, Manifest, ReleaseRecord, read_manifest
+from platmag.product.response import Response, write_response
+from platmag.reference.field import mission_reference
 
 
 @dataclass(frozen=True)
@@ -46,103 +41,122 @@ class Release:
     reused: bool = False
 
 
-def build(mission: Mission, version: str, out: Path, method: str, *, reuse: bool) -> Release:
+def build(
+    mission: Mission,
+    version: str,
+    out: Path,
+    *,
+    method: str | None,
+    calibration: Path | None,
+    scheduler: str | None,
+    reuse: bool,
+) -> Release:
     """Write `out/<name>/v<version>`. With `reuse`, an identical build that is there will do."""
     if not re.fullmatch(VERSION_PATTERN, version):
         raise InputError(f"The version is {version!r}. Change it to four digits, such as 0101.")
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. Use {' or '.join(METHODS)}.")
+    method, origin = _method_and_origin(mission, method, calibration)
     path = out / mission.settings.name / f"v{version}"
-    model = mission_reference(mission)
-    identity = provenance.identity_of(mission, version, method, model)
     if path.exists():
         if not reuse:
             raise _exists(path, "")
-        return Release(path, _identical_build(path, mission, identity, model), reused=True)
-    activity = mission_activity(mission)
-    reader = TrackReader(mission)
-    try:
-        with (
-            single_threaded_blas(),
-            new_folder(path) as folder,
-            tempfile.TemporaryDirectory(dir=folder.parent) as scratch,
-        ):
-            manifest = _write(mission, identity, model, activity, reader, folder, Path(scratch))
-    except TooFewRowsError as error:
-        raise InputError(_too_few_rows(mission, activity, reader, error)) from error
-    return Release(path, manifest)
+        return Release(path, _identical_build(path, mission, version, method, origin), reused=True)
+    with connect(scheduler) as workers:
+        inputs = Inputs(mission, Cache.default())
+        overruled = require_no_findings(mission, inputs.track, inputs.model)
+        identity = provenance.identity_of(mission, version, method, inputs.model)
+        with new_folder(path) as folder, start_run(inputs, workers, folder.parent) as run:
+            settings = provenance.recorded_settings(mission)
+            key = ["calibration", method, settings, inputs.records]
+            source = calibration or inputs.cache.entry(key, partial(train, run, method))
+            held_out = np.ones_like(run.holdout.test) if origin else run.holdout.test
+            flagged = _write_product(
+                run, copy_calibration(source, folder), held_out, identity, folder
+            )
+            total, days = provenance.row_counts(run.prepared.counts, inputs.track.rows_without_time)
+            manifest = Manifest(
+                **dict(identity),
+                start=run.prepared.time[0].item(),
+                end=run.prepared.time[-1].item(),
+                seed=mission.settings.seed,
+                settings=settings,
+                calibration_from=origin,
+                overruled=overruled,
+                libraries=library_versions(),
+                rows=total,
+                flagged=flagged,
+                days=days,
+                inputs=inputs.records,
+                files={},
+            )
+            return Release(path, finish_release(folder, manifest))
 
 
-def _write(
-    mission: Mission,
-    identity: Identity,
-    model: ReferenceModel,
-    activity: Activity,
-    reader: TrackReader,
-    folder: Path,
-    scratch: Path,
-) -> Manifest:
-    settings = mission.settings
-    f107 = read_f107(mission.reference_files("f107")) if settings.reference.f107 else None
-    telemetry = Telemetry(mission, reader.magnetometers, scratch)
-    inputs = input_records(mission, model.files)
-    prepared = prepare(mission, reader, model, activity, scratch)
-    holdout = hold_out(
-        prepared.time,
-        prepared.orbit,
-        prepared.usable & prepared.low_latitude,
-        settings.seed,
-        random_rows=settings.selection.split == "random",
+def _method_and_origin(
+    mission: Mission, method: str | None, calibration: Path | None
+) -> tuple[str, ReleaseRecord | None]:
+    if method not in (None, *METHODS):
+        raise InputError(f"There is no method {method!r}. Use one of {', '.join(METHODS)}.")
+    if calibration is None:
+        return method or METHODS[0], None
+    stored, origin = read_calibration(calibration, mission)
+    if method not in (None, stored.model.method):
+        raise InputError(f"{calibration} was made by `{stored.model.method}`. Leave --method out.")
+    return stored.model.method, origin
+
+
+def _write_product(
+    run: Run, calibration: Calibration, held_out: Bools, identity: Identity, folder: Path
+) -> dict[str, int]:
+    """Returns the count of each flag."""
+    shifts, prepared = calibration.time_shifts, run.prepared
+    run.features.add(run.inputs, run.workers, calibration.features, prepared.time, shifts)
+    store = prepared.store.shifted(shifts.magnetometers.in_force_s)
+    applier = Applier(
+        store, run.features, calibration.features, calibration.model, calibration.outliers
     )
-    trained = train(mission, prepared, holdout, telemetry)
-
-    responses = []
-    flagged: Counter[str] = Counter()
-    for month in steps(prepared.store.months, "Calibrating and writing"):
-        rows = prepared.store.load(month)
-        features = telemetry.load(trained.features, month)
-        values = product_values(rows, features, trained, holdout.test[month])
-        write_month(folder, identity, rows.time, values)
-        measurements = Measurements(rows.time, rows.readings, features)
-        good = (values["B_FLAG"] == 0) & (values["NaN_FLAG"] == 0)
-        count = -(-RESPONSE_ROWS * len(rows) // len(prepared.time))
-        responses.append(measure_response(trained.estimator.predict, measurements, good, count))
-        flagged.update(provenance.flag_counts(values))
-    added = added_features(trained.sample, f107)
-    write_feature_list(
-        folder, feature_table(trained.findings, added, trained.estimator.feature_roles_)
-    )
-    provenance.write_calibration(folder, identity.method, trained, holdout)
+    months = [(month, held_out[month.rows]) for month in store.months]
+    task = partial(_write_month, applier, identity, folder, RESPONSE_ROWS / len(prepared.time))
+    counts, responses = zip(*run.workers.map(task, months, "Calibrating and writing"), strict=True)
     write_response(folder, joined(responses), simulated=identity.simulated)
-    total, days = provenance.row_counts(prepared.counts, reader.rows_without_time)
-    manifest = Manifest(
-        **dict(identity),
-        start=prepared.time[0].item(),
-        end=prepared.time[-1].item(),
-        seed=settings.seed,
-        settings=provenance.recorded_settings(mission),
-        libraries=provenance.library_versions(),
-        rows=total,
-        flagged=dict(flagged),
-        days=days,
-        inputs=inputs,
-        files={},
+    flagged: Counter[str] = Counter()
+    for each in counts:
+        flagged.update(each)
+    return dict(flagged)
+
+
+def _write_month(
+    applier: Applier,
+    identity: Identity,
+    folder: Path,
+    response_share: float,
+    item: tuple[Month, Bools],
+) -> tuple[dict[str, int], Response]:
+    month, held_out = item
+    rows, measurements = applier.load(month)
+    values = applier.product_values(rows, measurements, held_out)
+    write_month(folder, identity, rows.time, values)
+    good = (values["B_FLAG"] == 0) & (values["NaN_FLAG"] == 0)
+    count = int(np.ceil(response_share * len(rows)))
+    return provenance.flag_counts(values), measure_response(
+        applier.model.predict, measurements, good, count
     )
-    return finish_release(folder, manifest)
 
 
 def _identical_build(
-    path: Path, mission: Mission, identity: Identity, model: ReferenceModel
+    path: Path, mission: Mission, version: str, method: str, origin: ReleaseRecord | None
 ) -> Manifest:
     if not (path / MANIFEST_NAME).is_file():
         raise _exists(path, "")
-    manifest = read_manifest(path)
+    manifest, model = read_manifest(path), mission_reference(mission)
     if manifest.settings != provenance.recorded_settings(mission):
         raise _exists(path, " with other settings")
     if manifest.inputs != input_records(mission, model.files):
         raise _exists(path, " from other input files")
-    if any(getattr(manifest, key) != value for key, value in identity):
-        raise _exists(path, " from another method or version of platmag")
+    identity = provenance.identity_of(mission, version, method, model)
+    if manifest.calibration_from != origin or any(
+        getattr(manifest, key) != value for key, value in identity
+    ):
+        raise _exists(path, " from another method, calibration or version of platmag")
     if problems := file_problems(path, manifest):
         raise _exists(path, f" and has changed since it was built ({problems[0]})")
     return manifest
@@ -153,24 +167,3 @@ def _exists(path: Path, how: str) -> InputError:
         f"{path} already exists{how}, and a release is never overwritten. "
         "Choose another --version or --out."
     )
-
-
-def _too_few_rows(
-    mission: Mission, activity: Activity, reader: TrackReader, error: TooFewRowsError
-) -> str:
-    selection = mission.settings.selection
-    cause = f"{mission.path}: too few quiet rows below 50 degrees: {error}."
-    first, last = reader.magnetometers.first_and_last
-    hours = np.arange(first, last + 1, np.timedelta64(1, "h"))
-    for key, series in (("kp", activity.kp), ("dst", activity.dst)):
-        if np.isnan(series.at(hours)).mean() > 0.5:
-            return (
-                f"{cause} {mission.reference_files(key)[0]} ({series.span}) does not cover the "
-                f"readings ({reader.magnetometers.span}). "
-                f"Set `{key}` in [reference] to a file that does."
-            )
-    remedy = "Give more days of data, or raise "
-    remedy += f"`max_kp` ({selection.max_kp:g}) or `max_dst` ({selection.max_dst:g})"
-    remedy += ", or shorten `exclude`," if selection.exclude else ""
-    remedy += ', or use outliers = "residuals",' if selection.outliers == "three-sigma" else ""
-    return f"{cause} {remedy} in [selection]."

@@ -1,25 +1,26 @@
-"""From a mission's files to rows with their reference field, coordinates and first flags."""
+"""From a mission's files to rows with their reference field and magnetic coordinates."""
 
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from platmag.arrays import Bools, Floats, Ints, Times
+from platmag.arrays import Bools, Ints, Times
 from platmag.errors import InputError
 from platmag.frames import nec_to_itrf, to_geocentric
-from platmag.indices import Activity
-from platmag.mission import Mission
-from platmag.mission.settings import Selection
-from platmag.producer.rows import Rows, RowStore
-from platmag.product.schema import LOW_LATITUDE, QUIET_MAX_DST_NT, QUIET_MAX_KP, BFlag
-from platmag.progress import steps
-from platmag.reference.field import ReferenceModel
+from platmag.producer.inputs import Inputs
+from platmag.producer.rows import Month, RowStore
+from platmag.producer.workers import Workers
+from platmag.product.schema import LOW_LATITUDE
 from platmag.reference.magnetic_coordinates import magnetic_coordinates
-from platmag.streams.track import DayCounts, Track, TrackReader
+from platmag.streams.track import DayCounts
 
 _ORBIT_BREAK = np.timedelta64(45, "m")
+_COUNTS = TypeAdapter(dict[date, DayCounts])
+_ROWS_FILE, _COUNTS_FILE = "rows.npz", "counts.json"
 
 
 @dataclass(frozen=True)
@@ -35,24 +36,27 @@ class Prepared:
     orbit: Ints
 
 
-def prepare(
-    mission: Mission, reader: TrackReader, model: ReferenceModel, activity: Activity, scratch: Path
-) -> Prepared:
-    store, counts, outlines = RowStore(scratch), {}, []
-    for month in steps(reader.months, "Aligning, with the reference"):
-        track = reader.read(month, month + 1)
-        counts.update(track.counts)
-        if len(track.time):
-            rows = _with_reference(track, model, activity, mission.settings.selection)
-            store.append(rows)
-            usable = rows.quiet & (rows.b_flag == 0)
-            outlines.append(
-                (rows.time, usable, np.abs(rows.qd_latitude) < LOW_LATITUDE, rows.latitude >= 0)
+def prepare(inputs: Inputs, workers: Workers) -> Prepared:
+    store = RowStore([], inputs.activity, inputs.mission.settings.selection)
+    counts, outlines, first = {}, [], 0
+    months = list(inputs.track.months)
+    for folder in workers.map(
+        partial(_month_folder, inputs), months, "Aligning, with the reference"
+    ):
+        counts.update(_COUNTS.validate_json((folder / _COUNTS_FILE).read_bytes()))
+        if (folder / _ROWS_FILE).is_file():
+            with np.load(folder / _ROWS_FILE) as rows:
+                time = rows["time"]
+                quiet, b_flag = store.selected(time, rows["across_gap"])
+                low = np.abs(rows["qd_latitude"]) < LOW_LATITUDE
+                outlines.append((time, quiet & (b_flag == 0), low, rows["latitude"] >= 0))
+            store.months.append(
+                Month(folder / _ROWS_FILE, slice(first, first := first + len(time)))
             )
     if not outlines:
         reasons = sorted({reason for day in counts.values() for reason in day.left_out})
         raise InputError(
-            f"{mission.path}: no time has a reading, a position and an attitude together "
+            f"{inputs.mission.path}: no time has a reading, a position and an attitude together "
             f"({', '.join(reasons)}). Correct `files`, `time` or the columns of those streams."
         )
     time, usable, low_latitude, northern = map(np.concatenate, zip(*outlines, strict=True))
@@ -65,40 +69,39 @@ def orbit_numbers(time: Times, northern: Bools) -> Ints:
     return np.concatenate([[0], np.cumsum(starts)]).astype(np.int32)
 
 
-def _with_reference(
-    track: Track, model: ReferenceModel, activity: Activity, selection: Selection
-) -> Rows:
-    time = track.time
+def _month_folder(inputs: Inputs, month: np.datetime64) -> Path:
+    return inputs.cache.entry(_month_key(inputs, month), partial(_write_month, inputs, month))
+
+
+def _month_key(inputs: Inputs, month: np.datetime64) -> object:
+    return ["month", str(month), inputs.mission.settings.model_dump(mode="json"), inputs.records]
+
+
+def _write_month(inputs: Inputs, month: np.datetime64, folder: Path) -> None:
+    track = inputs.track.read(month, month + 1)
+    (folder / _COUNTS_FILE).write_bytes(_COUNTS.dump_json(track.counts))
+    if not len(track.time):
+        return
     latitude, longitude, radius_km = to_geocentric(track.position_km)
-    reference = model.evaluate(time, latitude, longitude, radius_km)
-    qd_latitude, qd_longitude, mlt = magnetic_coordinates(time, latitude, longitude, radius_km)
-    to_nec = nec_to_itrf(latitude, longitude).inv() * track.satellite_to_itrf
-    quaternions: Floats = to_nec.as_quat(canonical=True)
-    excluded = np.zeros(len(time), bool)
-    for period in selection.exclude:
-        excluded |= (time >= np.datetime64(period.start)) & (time < np.datetime64(period.end))
-    b_flag = (
-        track.across_gap * int(BFlag.INTERPOLATED_ACROSS_GAP)
-        | activity.unknown(time) * int(BFlag.INDEX_MISSING)
-        | excluded * int(BFlag.EXCLUDED)
+    reference = inputs.model.evaluate(track.time, latitude, longitude, radius_km)
+    qd_latitude, qd_longitude, mlt = magnetic_coordinates(
+        track.time, latitude, longitude, radius_km
     )
-    return Rows(
-        time=time,
+    to_nec = nec_to_itrf(latitude, longitude).inv() * track.satellite_to_itrf
+    np.savez(
+        folder / _ROWS_FILE,
+        time=track.time,
         latitude=latitude,
         longitude=longitude,
         radius_km=radius_km,
         qd_latitude=qd_latitude,
         qd_longitude=qd_longitude,
         mlt=mlt,
-        q_satellite_to_nec=np.clip(quaternions, -1, 1),
+        q_satellite_to_nec=np.clip(to_nec.as_quat(canonical=True), -1, 1),
         readings=track.readings,
         core_nec=reference.core,
         lithosphere_nec=reference.lithosphere,
         external_nec=reference.external,
         reference_satellite=to_nec.apply(reference.total, inverse=True),
-        kp=activity.kp.at(time),
-        dst=activity.dst.at(time),
-        kp_dst_flag=~activity.quiet(time, QUIET_MAX_KP, QUIET_MAX_DST_NT),
-        quiet=activity.quiet(time, selection.max_kp, selection.max_dst),
-        b_flag=b_flag.astype(np.int8),
+        across_gap=track.across_gap,
     )

@@ -2,25 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict
 from datetime import date
 from importlib.metadata import version
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
-from pydantic_core import to_json
 
 from platmag.mission import Mission
-from platmag.producer.holdout import Holdout
-from platmag.producer.training import Trained
 from platmag.product.identity import Identity, ReferenceInfo
 from platmag.product.manifest import RowCounts
 from platmag.product.schema import BFlag, Split
 from platmag.reference.field import ReferenceModel
 from platmag.streams.track import DayCounts
-
-_LIBRARIES = ("numpy", "scipy", "numba", "pyarrow", "pyerfa", "chaosmagpy", "cdflib", "h5netcdf")
 
 
 def identity_of(
@@ -39,10 +33,6 @@ def identity_of(
         credit=settings.credit,
         platmag_version=version("platmag"),
     )
-
-
-def library_versions() -> dict[str, str]:
-    return {name: version(name) for name in _LIBRARIES}
 
 
 def recorded_settings(mission: Mission) -> dict[str, Any]:
@@ -83,16 +73,3 @@ def flag_counts(values: Mapping[str, np.ndarray]) -> dict[str, int]:
     masks |= {name: values[name] for name in ("NaN_FLAG", "KP_DST_FLAG")}
     masks |= {f"SPLIT {split.value}": values["SPLIT"] == split for split in Split}
     return {name: int(np.count_nonzero(mask)) for name, mask in masks.items()}
-
-
-def write_calibration(folder: Path, method: str, trained: Trained, holdout: Holdout) -> None:
-    model = {
-        "method": method,
-        "held_out": holdout.unit,
-        "rows_fitted": len(trained.sample),
-        "features": [asdict(feature) for feature in trained.features],
-        **trained.estimator.describe(),
-    }
-    (folder / "calibration").mkdir()
-    text = to_json(model, indent=1, inf_nan_mode="null", fallback=np.ndarray.tolist)
-    (folder / "calibration" / "model.json").write_bytes(text + b"\n")

@@ -1,6 +1,6 @@
 """Measure how a calibration responds to a change in the readings, as evidence for the gate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -33,7 +33,7 @@ def measure_response(
     return Response(rows.time, response)
 
 
-def joined(parts: list[Response]) -> Response:
+def joined(parts: Sequence[Response]) -> Response:
     return Response(
         np.concatenate([part.time for part in parts]),
         np.concatenate([part.response for part in parts]),

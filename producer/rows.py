@@ -1,12 +1,16 @@
 """The product's rows before calibration, kept on disk a month at a time."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 
 from platmag.arrays import Bools, Floats, Ints, Times
+from platmag.indices import Activity
+from platmag.mission.settings import Selection
+from platmag.product.schema import QUIET_MAX_DST_NT, QUIET_MAX_KP, BFlag
+from platmag.times import SECOND_US, utc_to_tai
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class Rows:
     lithosphere_nec: Floats
     external_nec: Floats
     reference_satellite: Floats
+    """At the instant of the reading, which a time shift sets apart from `time`."""
+    reference_rate: Floats
+    """Its change in nT a second."""
     kp: Floats
     dst: Floats
     kp_dst_flag: Bools
@@ -41,6 +48,10 @@ class Rows:
     def __getitem__(self, rows: Ints | Bools | slice) -> "Rows":
         return Rows(**{name: array[rows] for name, array in vars(self).items()})
 
+    @property
+    def reference_nec(self) -> Floats:
+        return self.core_nec + self.lithosphere_nec + self.external_nec
+
     @staticmethod
     def concatenate(parts: list["Rows"]) -> "Rows":
         names = (field.name for field in fields(Rows))
@@ -49,34 +60,75 @@ class Rows:
         )
 
 
-class RowStore:
+@dataclass(frozen=True)
+class Month:
+    path: Path
+    """An npz file of the arrays that do not depend on the indices or the selection."""
+    rows: slice
     """Rows are numbered through the whole mission."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.months: list[slice] = []
 
-    def __len__(self) -> int:
-        return self.months[-1].stop if self.months else 0
+@dataclass(frozen=True)
+class RowStore:
+    months: list[Month]
+    activity: Activity
+    selection: Selection
+    shift_s: float = 0.0
 
-    def append(self, rows: Rows) -> None:
-        month = slice(len(self), len(self) + len(rows))
-        np.savez(self._path(month), **vars(rows))
-        self.months.append(month)
+    def shifted(self, seconds: float) -> "RowStore":
+        """For readings that were taken so much later than their times say."""
+        return replace(self, shift_s=seconds)
 
-    def load(self, month: slice) -> Rows:
-        with np.load(self._path(month)) as arrays:
-            return Rows(**arrays)
+    def load(self, month: Month, rows: Ints | slice = slice(None)) -> Rows:
+        """`rows` counts from the start of the month."""
+        with np.load(month.path) as file:
+            arrays = dict(file)
+        reference, rate = _at_shift(
+            arrays["time"], arrays.pop("reference_satellite"), rows, self.shift_s
+        )
+        arrays = {name: array[rows] for name, array in arrays.items()}
+        time, across_gap = arrays["time"], arrays.pop("across_gap")
+        quiet, b_flag = self.selected(time, across_gap)
+        return Rows(
+            **arrays,
+            reference_satellite=reference,
+            reference_rate=rate,
+            kp=self.activity.kp.at(time),
+            dst=self.activity.dst.at(time),
+            kp_dst_flag=~self.activity.quiet(time, QUIET_MAX_KP, QUIET_MAX_DST_NT),
+            quiet=quiet,
+            b_flag=b_flag,
+        )
 
     def take(self, numbers: Ints) -> Rows:
-        """`numbers` is sorted."""
-        return Rows.concatenate(list(self._parts(numbers)))
+        """`numbers` is sorted, and not empty."""
+        parts = np.split(
+            numbers, np.searchsorted(numbers, [month.rows.stop for month in self.months[:-1]])
+        )
+        pairs = zip(self.months, parts, strict=True)
+        return Rows.concatenate(
+            [self.load(month, own - month.rows.start) for month, own in pairs if len(own)]
+        )
 
-    def _parts(self, numbers: Ints) -> Iterator[Rows]:
-        for month in self.months:
-            first, end = np.searchsorted(numbers, [month.start, month.stop])
-            if end > first:
-                yield self.load(month)[numbers[first:end] - month.start]
+    def selected(self, time: Times, across_gap: Bools) -> tuple[Bools, Ints]:
+        """Which rows are quiet, and their B_FLAG."""
+        excluded = np.zeros(len(time), bool)
+        for period in self.selection.exclude:
+            excluded |= (time >= np.datetime64(period.start)) & (time < np.datetime64(period.end))
+        b_flag = (
+            across_gap * int(BFlag.INTERPOLATED_ACROSS_GAP)
+            | self.activity.unknown(time) * int(BFlag.INDEX_MISSING)
+            | excluded * int(BFlag.EXCLUDED)
+        )
+        quiet = self.activity.quiet(time, self.selection.max_kp, self.selection.max_dst)
+        return quiet, b_flag.astype(np.int8)
 
-    def _path(self, month: slice) -> Path:
-        return self._folder / f"rows_{month.start}.npz"
+
+def _at_shift(
+    time: Times, reference: Floats, rows: Ints | slice, shift_s: float
+) -> tuple[Floats, Floats]:
+    """The reference and its rate so long after some of the times, by a spline through all."""
+    seconds = (utc_to_tai(time) - utc_to_tai(time[:1])) / SECOND_US
+    spline = make_interp_spline(seconds, reference, k=min(3, len(time) - 1))
+    wanted = seconds[rows] + shift_s
+    return spline(wanted) if shift_s else reference[rows], spline(wanted, nu=1)

@@ -1,99 +1,106 @@
-"""Fit a calibration on a bounded sample of the training rows."""
+"""Train one of the three methods, and write its files."""
 
-from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from pydantic_core import to_json
 
-from platmag.arrays import Bools
+from platmag.errors import InputError
 from platmag.mission import Mission
-from platmag.producer.calibration.data import Measurements, Targets, TooFewRowsError
+from platmag.producer.calibration.analytic import Analytic, AnalyticModel
+from platmag.producer.calibration.analytic_report import analytic_report
 from platmag.producer.calibration.hybrid import Hybrid
-from platmag.producer.features.feature import Feature
-from platmag.producer.features.survey import Finding, Survey, survey
-from platmag.producer.features.telemetry import Telemetry
-from platmag.producer.holdout import Holdout
-from platmag.producer.outliers import OutlierRule
-from platmag.producer.outliers.residuals import ResidualRule
-from platmag.producer.outliers.three_sigma import ThreeSigmaRule
-from platmag.producer.preparation import Prepared
-from platmag.producer.rows import Rows
-from platmag.progress import steps
-from platmag.times import utc_to_tai
+from platmag.producer.calibration.neural import Neural
+from platmag.producer.features.listing import feature_table
+from platmag.producer.features.sampling import CONSTANT
+from platmag.producer.features.survey import Survey
+from platmag.producer.outliers import fit_outlier_rule
+from platmag.producer.release.feature_list import write_feature_list
+from platmag.producer.run import Run
+from platmag.producer.stored import ANALYTIC_PATH, MODEL_PATH, AnyModel, Calibration
+from platmag.producer.training_set import TrainingSet, training_set
+from platmag.streams.patterns import matches_any
 
-MIN_TRAINING_ROWS = 500
-MIN_TRAINING_ORBITS = 3
-_SAMPLE_ROWS = (30_000, 200_000)
+_UNUSED = {
+    "hybrid": "not selected on the validation days",
+    "analytic": "not named in [groups] or [analytic]",
+    "neural": "not an input of the network",
+}
+METHODS = tuple(_UNUSED)
+_SAMPLE_ROWS = (30_000, 150_000)
 _SAMPLE_CELLS = 150_000_000
+_MOST_NEURAL_CELLS = 500_000_000
 
 
-@dataclass(frozen=True)
-class Trained:
-    estimator: Hybrid
-    outliers: OutlierRule
-    features: list[Feature]
-    """Those in use."""
-    findings: list[Finding]
-    sample: Rows
-
-
-def train(mission: Mission, prepared: Prepared, holdout: Holdout, telemetry: Telemetry) -> Trained:
-    """A first fit finds the outliers, and a second one does without them."""
-    settings = mission.settings
-    training = prepared.usable & ~holdout.test
-    _require_enough(prepared, training)
-    numbers = np.flatnonzero(training)
-    size = int(np.clip(_SAMPLE_CELLS // max(1, telemetry.column_count), *_SAMPLE_ROWS))
-    if len(numbers) > size:  # at random, since even spacing could beat against a duty cycle
-        numbers = np.sort(np.random.default_rng(settings.seed).choice(numbers, size, replace=False))
-    sample = prepared.store.take(numbers)
-    found = survey(telemetry, sample, prepared.time)
-    measurements = Measurements(sample.time, sample.readings, found.values)
-    targets = Targets(
-        sample.reference_satellite, prepared.low_latitude[numbers], holdout.fold[numbers]
-    )
-
-    def fit(measurements: Measurements, targets: Targets, rows: Rows) -> Trained:
-        estimator = Hybrid(prepared.time[[0, -1]], settings.magnetometers.breaks)
-        estimator.fit(measurements, targets)
-        rule: OutlierRule = (
-            ThreeSigmaRule(sample)
-            if settings.selection.outliers == "three-sigma"
-            else ResidualRule(rows, estimator.predict(measurements))
+def train(run: Run, method: str, folder: Path) -> None:
+    """Write the calibration and the feature list into `folder`, as a release holds them."""
+    settings = run.inputs.mission.settings
+    data = training_set(run, _sample_size(run, method))
+    model = _fit(run, method, data)
+    roles = model.feature_roles()
+    (folder / MODEL_PATH).parent.mkdir()
+    Calibration(
+        simulated=settings.simulated,
+        held_out=run.holdout.unit,
+        rows_fitted=len(data.rows),
+        sensors=settings.magnetometers.sensors,
+        breaks=settings.magnetometers.breaks,
+        time_shifts=data.shifts,
+        outliers=fit_outlier_rule(
+            settings.selection.outliers, data.rows, model.predict(data.measurements)
+        ),
+        features=data.survey.needed(roles),
+        model=model,
+    ).save(folder / MODEL_PATH)
+    write_feature_list(folder, feature_table(data.survey.findings, roles, _UNUSED[method]))
+    if isinstance(model, AnalyticModel):
+        periods = analytic_report(
+            model, data.survey.features, data.measurements.with_features(list(roles))
         )
-        features = _in_use(found, estimator)
-        telemetry.spill(features, utc_to_tai(prepared.time))
-        return Trained(estimator, rule, features, found.findings, rows)
-
-    sound = ~_suspect_rows(fit(measurements, targets, sample), prepared, holdout, telemetry)
-    _require_enough(prepared, training & sound, " once outliers are set aside")
-    kept = sound[numbers]
-    return fit(measurements.on(kept), targets.on(kept), sample[kept])
-
-
-def _in_use(found: Survey, estimator: Hybrid) -> list[Feature]:
-    return [found.features[name] for name in estimator.feature_roles_]
-
-
-def _suspect_rows(
-    first: Trained, prepared: Prepared, holdout: Holdout, telemetry: Telemetry
-) -> Bools:
-    """Outliers among the rows that are not held out, judged without a look at those that are."""
-    suspect = np.zeros(len(prepared.time), bool)
-    for month in steps(prepared.store.months, "Looking for outliers"):
-        seen = ~holdout.test[month]
-        if seen.any():
-            rows = prepared.store.load(month)[seen]
-            features = telemetry.load(first.features, month).on(seen)
-            prediction = first.estimator.predict(Measurements(rows.time, rows.readings, features))
-            suspect[month][seen] = first.outliers.flag(rows, prediction) | features.any_far()
-    return suspect
-
-
-def _require_enough(prepared: Prepared, training: Bools, when: str = "") -> None:
-    vectors = training & prepared.low_latitude
-    rows, orbits = int(vectors.sum()), len(np.unique(prepared.orbit[vectors]))
-    if rows < MIN_TRAINING_ROWS or orbits < MIN_TRAINING_ORBITS:
-        raise TooFewRowsError(
-            f"{rows} in {orbits} orbits are left for training{when}, and {MIN_TRAINING_ROWS} in "
-            f"{MIN_TRAINING_ORBITS} orbits are needed"
+        report = {"simulated": settings.simulated, "periods": periods}
+        (folder / ANALYTIC_PATH).write_bytes(
+            to_json(report, indent=1, fallback=np.ndarray.tolist) + b"\n"
         )
+
+
+def _sample_size(run: Run, method: str) -> int:
+    mission, columns = run.inputs.mission, max(1, run.inputs.telemetry.column_count)
+    if method != "neural":
+        return int(np.clip(_SAMPLE_CELLS // columns, *_SAMPLE_ROWS))
+    rows = min(int(run.training.sum()), mission.settings.neural.max_rows or len(run.training))
+    if not mission.settings.neural.max_rows and rows * columns > _MOST_NEURAL_CELLS:
+        raise InputError(
+            f"{mission.path}: `neural` would hold {rows:,} rows of {columns:,} columns in "
+            "memory, at about 30 bytes each. Set `max_rows` in [neural] to as many rows as fit."
+        )
+    return rows
+
+
+def _fit(run: Run, method: str, data: TrainingSet) -> AnyModel:
+    mission = run.inputs.mission
+    settings, breaks = mission.settings, mission.settings.magnetometers.breaks
+    if method == "neural":
+        neural = Neural(settings.neural, breaks, settings.seed, run.inputs.cache)
+        return neural.fit(data.measurements, data.targets).model_
+    housekeeping = data.measurements.with_features(data.survey.housekeeping)
+    if method == "hybrid":
+        return Hybrid(data.timeline, settings.seed).fit(housekeeping, data.targets).model_
+    temperatures = _named(mission, data.survey, settings.analytic.temperatures)
+    currents = {
+        group: _named(mission, data.survey, patterns) for group, patterns in settings.groups.items()
+    }
+    return Analytic(breaks, temperatures, currents).fit(housekeeping, data.targets).model_
+
+
+def _named(mission: Mission, survey: Survey, patterns: list[str]) -> list[str]:
+    """The features of the columns that match. A duplicate is stood in for by its original."""
+    names = []
+    for finding in survey.findings:
+        if matches_any(finding.source.column, patterns) and finding.dropped != CONSTANT:
+            if finding.dropped and not finding.duplicate_of:
+                raise InputError(
+                    f"{mission.path}: `analytic` cannot use '{finding.source.column}' "
+                    f"({finding.dropped}). Take it out of [groups] and [analytic]."
+                )
+            names.append(finding.duplicate_of or finding.source.name)
+    return list(dict.fromkeys(names))

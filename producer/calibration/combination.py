@@ -4,7 +4,6 @@ The weights are those of generalised least squares. They sum to the identity, so
 sensors see alike, as they do the natural field, passes through unchanged.
 """
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -12,9 +11,9 @@ import scipy.linalg
 
 from platmag.arrays import Bools, Floats
 from platmag.frames import lengths
-from platmag.producer.calibration.data import Prediction, Targets
+from platmag.producer.calibration.data import MIN_ROWS, Prediction, Targets
 from platmag.producer.calibration.robust import robust_sigma
-from platmag.producer.calibration.sensor import MIN_ROWS
+from platmag.producer.fitted import Array, Fitted
 
 _TRIM_SIGMAS = 5.0
 _DISPUTE_FACTOR = 3.5
@@ -22,11 +21,10 @@ _DISPUTE_FACTOR = 3.5
 _SMALLEST_DISPUTE_NT = 10.0
 
 
-@dataclass(frozen=True)
-class Combination:
-    covariance: Floats
+class Combination(Fitted):
+    covariance: Array
     """Of all sensors' residuals, shape (3 sensors, 3 sensors)."""
-    tolerance: Floats
+    tolerance: Array
     """The distance between two sensors' fields beyond which they disagree: (sensors, sensors)."""
 
     @staticmethod
@@ -35,9 +33,9 @@ class Combination:
         residuals = (fields - targets.reference[:, None])[targets.low_latitude]
         sensors = range(fields.shape[1])
         together = residuals[np.isfinite(residuals).all(axis=(1, 2))]
-        own = [_covariance(residuals[:, sensor]) for sensor in sensors]
+        own = [robust_covariance(residuals[:, sensor]) for sensor in sensors]
         covariance = (
-            _covariance(together.reshape(len(together), -1))
+            robust_covariance(together.reshape(len(together), -1))
             if len(together) >= MIN_ROWS
             else scipy.linalg.block_diag(*own)
         )
@@ -49,7 +47,7 @@ class Combination:
             if len(distance) >= MIN_ROWS:  # the median's limit holds when a sensor is often wrong
                 usual = min(np.quantile(distance, 0.9), 4 * np.median(distance))
             tolerance[one, other] = max(_DISPUTE_FACTOR * usual, _SMALLEST_DISPUTE_NT)
-        return Combination(covariance, tolerance + tolerance.T)
+        return Combination(covariance=covariance, tolerance=tolerance + tolerance.T)
 
     def predict(self, fields: Floats) -> Prediction:
         """Each row needs at least one sensor."""
@@ -65,7 +63,7 @@ class Combination:
             field[rows] = fields.reshape(len(fields), -1)[np.ix_(rows, axes)] @ (
                 precision @ combined
             )
-        return Prediction(field, covariance, disputed, outvoted)
+        return Prediction(field, covariance, disputed, outvoted, np.zeros(len(field), bool))
 
     def _vote(self, fields: Floats) -> tuple[Bools, Bools, Bools]:
         """The sensors to use in each row, where they disagree, and where a majority settles it."""
@@ -81,7 +79,7 @@ class Combination:
         return np.where(outvoted[:, None], majority, present), disputed, outvoted
 
 
-def _covariance(residuals: Floats) -> Floats:
+def robust_covariance(residuals: Floats) -> Floats:
     residuals = residuals[np.isfinite(residuals).all(axis=1)]
     sigma = robust_sigma(residuals)
     kept = residuals[(np.abs(residuals) < _TRIM_SIGMAS * sigma).all(axis=1)]

@@ -1,86 +1,97 @@
-"""The default method: each sensor is calibrated on its own, and then they are combined."""
+"""The default method. Each sensor is calibrated on its own, and then they are combined."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
-from datetime import datetime
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from platmag.arrays import Floats, Times
+from platmag.arrays import Floats
 from platmag.producer.calibration.combination import Combination
-from platmag.producer.calibration.data import Measurements, Prediction, Targets, TooFewRowsError
-from platmag.producer.calibration.sensor import MIN_ROWS, Epoch, fit_sensor
-from platmag.threads import in_threads
+from platmag.producer.calibration.data import Measurements, Prediction, Targets, require_served
+from platmag.producer.calibration.daytime import daytime_shapes, fit_daytime_field
+from platmag.producer.calibration.estimator import Estimator, Model
+from platmag.producer.calibration.linear.fitting import FULL, ROUGH, LinearFit
+from platmag.producer.calibration.linear.model import Linear
+from platmag.producer.calibration.refinement import Refinement, fit_refinement
+from platmag.producer.calibration.small_network import SmallNetwork, fit_small_network
+from platmag.producer.calibration.timeline import Timeline
+from platmag.progress import say
 
-_DRIFT_REACH = 0.25
-"""Beyond training's span, the drift goes on for this share of it and then holds."""
 
-
-class Hybrid:
-    """A scikit-learn style estimator. `span` is the mission's first and last time."""
-
-    def __init__(self, span: Times, breaks: Sequence[datetime] = ()) -> None:
-        self.span = span
-        self.breaks = breaks
-
-    def fit(self, measurements: Measurements, targets: Targets) -> Self:
-        first, last = measurements.time[[0, -1]]
-        reach = (last - first) * _DRIFT_REACH
-        self.drift_span_ = np.array(
-            [max(self.span[0], first - reach), min(self.span[1], last + reach)]
-        )
-        epoch = self._epoch(measurements.time)
-        models = in_threads(
-            lambda readings: fit_sensor(readings, epoch, measurements.features, targets),
-            list(measurements.readings.swapaxes(0, 1)),
-            "Fitting the sensors",
-        )
-        self.sensors_ = {sensor: model for sensor, model in enumerate(models) if model}
-        if not self.sensors_:
-            raise TooFewRowsError(f"no sensor has {MIN_ROWS} of them between two breaks")
-        self.combination_ = Combination.fit(self._sensor_fields(measurements), targets)
-        return self
+class HybridModel(Model):
+    method: Literal["hybrid"] = "hybrid"
+    linear: Linear
+    daytime_field_fitted: bool = False
+    network: SmallNetwork | None = None
+    refinement: Refinement | None = None
+    combination: Combination
 
     def predict(self, measurements: Measurements) -> Prediction:
-        fields = self._sensor_fields(measurements)
-        unserved = measurements.time[np.isnan(fields[:, :, 0]).all(axis=1)]
-        if len(unserved):
-            raise TooFewRowsError(
-                f"no sensor that reads at {unserved[0].astype('M8[s]')} has {MIN_ROWS} of them "
-                "between the `breaks` on either side"
-            )
-        return self.combination_.predict(fields)
+        fields = self.linear.fields(measurements)
+        require_served(measurements.time, fields)
+        if self.network:
+            fields += self.network.correction(measurements.features, fields)
+        if self.refinement:
+            fields += self.refinement.correction(measurements.time, fields)
+        return self.combination.predict(fields)
 
-    @property
-    def feature_roles_(self) -> dict[str, str]:
-        """What each feature in use does."""
-        kinds: dict[str, set[str]] = {}
-        for model in self.sensors_.values():
-            for term in model.terms:
-                kinds.setdefault(term.feature, set()).add(term.kind)
-        return {name: "selected as " + " and ".join(sorted(kinds[name])[::-1]) for name in kinds}
+    def feature_roles(self) -> dict[str, str]:
+        roles: dict[str, dict[str, None]] = {}
+        for term in self.linear.terms:
+            for factor in term.shape:
+                roles.setdefault(factor.feature, {})[term.role] = None
+        return {name: "selected: " + ", ".join(kinds) for name, kinds in roles.items()}
 
-    def describe(self) -> dict[str, Any]:
-        """All that was fitted, for JSON. Sensors count from 1."""
-        return {
-            "breaks": sorted(self.breaks),
-            "drift_span": self.drift_span_.tolist(),
-            "sensors": {sensor + 1: asdict(model) for sensor, model in self.sensors_.items()},
-            "combination": asdict(self.combination_),
-        }
 
-    def _sensor_fields(self, measurements: Measurements) -> Floats:
-        epoch, features = self._epoch(measurements.time), measurements.features
-        features = features.select(list(self.feature_roles_))
-        fields = [
-            model.predict(measurements.readings[:, sensor], epoch, features)
-            for sensor, model in self.sensors_.items()
-        ]
-        return np.stack(fields, axis=1)
+def first_fit(measurements: Measurements, targets: Targets, timeline: Timeline) -> HybridModel:
+    """A quick linear fit, from which every method's outliers and time shifts are found."""
+    fit = LinearFit(measurements, targets, timeline, ROUGH)
+    linear = fit.solve(fit.select(targets), targets)
+    return HybridModel(
+        linear=linear, combination=Combination.fit(linear.fields(measurements), targets)
+    )
 
-    def _epoch(self, time: Times) -> Epoch:
-        breaks = np.sort(np.array(self.breaks, "M8[ms]"))
-        first, last = self.drift_span_
-        age = np.clip(2 * ((time - first) / (last - first)) - 1, -1, 1)
-        return Epoch(np.searchsorted(breaks, time, side="right"), len(breaks) + 1, age)
+
+@dataclass
+class Hybrid(Estimator[HybridModel]):
+    timeline: Timeline
+    seed: int = 0
+
+    def _fit(self, measurements: Measurements, targets: Targets) -> HybridModel:
+        linear, daytime = self._fit_linear(measurements, targets)
+        targets = _plus(targets, daytime)
+        fields = linear.fields(measurements)
+        say("Fitting the small network")
+        features = measurements.features.select(linear.features)
+        if network := fit_small_network(features, fields, targets, self.seed):
+            fields += network.correction(features, fields)
+        if refinement := fit_refinement(measurements.time, fields, targets):
+            fields += refinement.correction(measurements.time, fields)
+        return HybridModel(
+            linear=linear,
+            daytime_field_fitted=daytime is not None,
+            network=network,
+            refinement=refinement,
+            combination=Combination.fit(fields, targets),
+        )
+
+    def _fit_linear(
+        self, measurements: Measurements, targets: Targets
+    ) -> tuple[Linear, Floats | None]:
+        say("Selecting terms")
+        fit = LinearFit(measurements, targets, self.timeline, FULL)
+        linear = fit.solve(fit.select(targets), targets)
+        daytime = fit_daytime_field(linear, measurements, targets)
+        if daytime is None:
+            return linear, None
+        say("Selecting terms again, beside the daytime currents")
+        shapes = np.column_stack(
+            [targets.natural_shapes, daytime_shapes(targets, measurements.time)]
+        )
+        terms = fit.select(replace(_plus(targets, daytime), natural_shapes=shapes))
+        daytime = fit_daytime_field(fit.solve(terms, targets), measurements, targets)
+        return fit.solve(terms, _plus(targets, daytime)), daytime
+
+
+def _plus(targets: Targets, natural: Floats | None) -> Targets:
+    return targets if natural is None else replace(targets, reference=targets.reference + natural)

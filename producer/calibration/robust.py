@@ -12,6 +12,7 @@ _ITERATIONS = 4
 _MAD_TO_SIGMA = 1.4826
 _SMALLEST_SIGMA_NT = 1e-3
 _START_TRIALS, _START_ROWS, _START_SCORED_ROWS = 40, 12, 2000
+_CAUCHY_SIGMAS = 3.0
 _GROSS_SIGMAS = 8.0
 
 
@@ -23,6 +24,12 @@ def robust_sigma(residuals: Floats) -> Floats:
 
 def huber_weights(residuals: Floats, sigma: Floats | float) -> Floats:
     return 1 / np.maximum(np.abs(residuals) / (HUBER_SIGMAS * sigma), 1)
+
+
+def cauchy_weights(misfit: Floats) -> Floats:
+    """For sizes of residuals. A gross one weighs next to nothing, even when squared."""
+    weights: Floats = 1 / (1 + np.square(misfit / (_CAUCHY_SIGMAS * robust_sigma(misfit))))
+    return weights
 
 
 def with_constant(vectors: Floats) -> Floats:

@@ -10,6 +10,8 @@ from platmag.arrays import Floats
 from platmag.indices import IndexSeries
 from platmag.producer.rows import Rows
 
+ADDED = "added by platmag"
+"""Stands for the stream of these features."""
 _MEAN_DAYS = 81
 
 

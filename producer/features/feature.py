@@ -1,10 +1,11 @@
 """A feature: one number for each row, made from one housekeeping column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats
+from platmag.arrays import Bools, Floats, Ints
 
 # Training's range is taken between these quantiles, so that a glitch does not stretch it.
 _RANGE_QUANTILES = (0.001, 0.999)
@@ -18,6 +19,8 @@ class Source:
     column: str
     state: str | float | None = None
     """If given, the feature is 1 in this state of the column and 0 in the others."""
+    seen: tuple[str | float, ...] = ()
+    """If given, the feature is 1 in any state but these. It only serves to flag such rows."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,14 @@ class Feature:
     def name(self) -> str:
         return self.source.name
 
+    @staticmethod
+    def of_unseen_states(column: Source, seen: tuple[str | float, ...]) -> "Feature":
+        """Far outside its range wherever it is 1."""
+        source = Source(
+            f"{column.name} in an unseen state", column.stream, column.column, seen=seen
+        )
+        return Feature(source, Scaling(mean=0, std=1, lowest=0, highest=0))
+
 
 @dataclass(frozen=True)
 class FeatureValues:
@@ -78,22 +89,43 @@ class FeatureValues:
                 np.clip(values, lowest, highest, out=values)
         return FeatureValues([feature.name for feature in features], standardised, filled, far)
 
+    def __getitem__(self, name: str) -> Floats:
+        values: Floats = self.values[self._position[name]]
+        return values
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.names)}
+
     def select(self, names: list[str]) -> "FeatureValues":
-        position = {name: number for number, name in enumerate(self.names)}
+        positions = [self._position[name] for name in names]
+        leading = positions == list(range(len(names)))
         return FeatureValues(
             names,
-            self.values[[position[name] for name in names]],
+            self.values[: len(names)] if leading else self.values[positions],
             {name: self.filled[name] for name in names if name in self.filled},
             {name: self.far[name] for name in names if name in self.far},
         )
 
-    def on(self, rows: Bools) -> "FeatureValues":
+    def on(self, rows: Bools | Ints) -> "FeatureValues":
+        numbers = np.flatnonzero(rows) if rows.dtype == bool else rows
+        values = np.empty((len(self.values), len(numbers)), self.values.dtype)
+        for taken, own in zip(values, self.values, strict=True):
+            taken[:] = own[numbers]
         return FeatureValues(
             self.names,
-            self.values.compress(rows, axis=1),
+            values,
             {name: mask[rows] for name, mask in self.filled.items()},
             {name: mask[rows] for name, mask in self.far.items()},
         )
+
+    def shrunk(self, rows: Bools) -> "FeatureValues":
+        """As `on`, but within the same memory, which leaves this object unusable."""
+        kept = self.values[:, : rows.sum()]
+        for shorter, values in zip(kept, self.values, strict=True):
+            shorter[:] = values[rows]
+        masks = replace(self, values=self.values[:0]).on(rows)
+        return replace(masks, values=kept)
 
     def any_filled(self) -> Bools:
         return self._any(self.filled)

@@ -1,22 +1,19 @@
-"""One pass over all housekeeping: which features may calibrate, and why the others may not."""
+"""Which features may calibrate, and why the others may not."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from platmag.arrays import Floats, Times
+from platmag.arrays import Floats
+from platmag.indices import IndexSeries
+from platmag.producer.features.added import ADDED, added_features
 from platmag.producer.features.duplicates import Duplicates
 from platmag.producer.features.feature import Feature, FeatureValues, Scaling, Source
-from platmag.producer.features.giveaways import Giveaways, named_giveaway
+from platmag.producer.features.giveaways import Giveaways
+from platmag.producer.features.sampling import CONSTANT, SampledColumn, is_constant
 from platmag.producer.features.telemetry import Telemetry, encode
 from platmag.producer.rows import Rows
-from platmag.progress import steps
-from platmag.streams.channel import Channel, Unusable
-from platmag.times import utc_to_tai
-
-MAX_MISSING_SHARE = 0.2
-_AVAILABILITY_ROWS = 20_000
-_CONSTANT = 1e-12
 
 
 @dataclass(frozen=True)
@@ -25,78 +22,86 @@ class Finding:
     dropped: str | None
     """Why no method may use it."""
     missing_share: float | None = None
+    duplicate_of: str | None = None
 
 
 @dataclass(frozen=True)
 class Survey:
     findings: list[Finding]
     features: dict[str, Feature]
-    values: FeatureValues
-    """Of `features`, on the training sample."""
+    """The housekeeping's, and then those that platmag adds."""
+    unseen: dict[tuple[str, str], Feature]
+    """For each stream and column of several states, what marks a state that training lacks."""
+
+    def needed(self, names: Iterable[str]) -> list[Feature]:
+        """These features, and the marks for their columns' unseen states."""
+        features = [self.features[name] for name in names]
+        columns = dict.fromkeys((each.source.stream, each.source.column) for each in features)
+        return features + [self.unseen[column] for column in columns if column in self.unseen]
+
+    @property
+    def housekeeping(self) -> list[str]:
+        return [name for name, feature in self.features.items() if feature.source.stream != ADDED]
 
 
-def survey(telemetry: Telemetry, sample: Rows, mission_time: Times) -> Survey:
+def survey(
+    telemetry: Telemetry, columns: Iterable[SampledColumn], sample: Rows, f107: IndexSeries | None
+) -> tuple[Survey, FeatureValues]:
     """Scalings and all judgements of values come from `sample`, which holds training rows only."""
-    screen = _Screen(telemetry, sample, mission_time)
-    for stream, reader in telemetry.readers.items():
-        for column in reader.excluded:
-            screen.drop(stream, column, "excluded in the mission file")
-        channels = reader.channels(reader.columns)
-        for _ in steps(reader.columns, f"Surveying {stream}"):
-            screen.consider(stream, *next(channels))
-    return screen.result()
+    screen, unseen = _Screen(sample), {}
+    for column in columns:
+        if column.dropped:
+            screen.drop(telemetry.source(column.stream, column.name), column)
+        elif column.states != [None]:
+            whole = telemetry.source(column.stream, column.name)
+            unseen[column.stream, column.name] = Feature.of_unseen_states(whole, column.seen)
+        for state in column.states:
+            source = telemetry.source(column.stream, column.name, state)
+            screen.consider(source, column, encode(source, column.labels, column.values))
+    for name, values in added_features(sample, f107).items():
+        column = SampledColumn.of(ADDED, name, values, float(np.isnan(values).mean()))
+        if column.dropped:
+            screen.drop(Source(name, ADDED, name), column)
+        else:
+            screen.consider(Source(name, ADDED, name), column, values)
+    return screen.result(unseen)
 
 
 class _Screen:
-    def __init__(self, telemetry: Telemetry, sample: Rows, mission_time: Times) -> None:
-        self._telemetry = telemetry
-        self._sample_us = utc_to_tai(sample.time)
-        spread = np.linspace(0, len(mission_time) - 1, min(len(mission_time), _AVAILABILITY_ROWS))
-        self._mission_us = utc_to_tai(mission_time[spread.astype(int)])
+    def __init__(self, sample: Rows) -> None:
+        self._rows = len(sample)
         self._giveaways, self._duplicates = Giveaways(sample), Duplicates(len(sample))
         self._findings: list[Finding] = []
-        self._kept: list[tuple[Feature, Floats]] = []
+        self._features: dict[str, Feature] = {}
+        self._values: list[Floats] = []
 
-    def drop(self, stream: str, column: str, reason: str, missing: float | None = None) -> None:
-        self._findings.append(Finding(self._telemetry.source(stream, column), reason, missing))
+    def drop(self, source: Source, column: SampledColumn) -> None:
+        self._findings.append(Finding(source, column.dropped, column.missing_share))
 
-    def consider(self, stream: str, column: str, channel: Channel) -> None:
-        if isinstance(channel, Unusable):
-            return self.drop(stream, column, channel.reason)
-        if kind := named_giveaway(column):
-            return self.drop(stream, column, kind)
-        missing = float(np.isnan(channel.at(self._mission_us)).mean())
-        if missing >= MAX_MISSING_SHARE:
-            return self.drop(stream, column, f"missing in {missing:.0%} of rows", missing)
-        values = channel.at(self._sample_us)
-        if _is_constant(values):
-            return self.drop(stream, column, "constant in the training rows", missing)
-        for source in self._telemetry.sources(stream, column, channel):
-            reason = self._keep(source, encode(source, channel, values))
-            self._findings.append(Finding(source, reason, missing))
-        return None
+    def consider(self, source: Source, column: SampledColumn, values: Floats) -> None:
+        if source.name in self._features:
+            source = replace(source, name=f"{source.name} ({source.stream}, {source.column})")
+        self._findings.append(self._judge(Finding(source, None, column.missing_share), values))
 
-    def _keep(self, source: Source, values: Floats) -> str | None:
-        """Keep the feature, or say why not."""
-        if _is_constant(values):
-            return "constant in the training rows"
+    def result(self, unseen: dict[tuple[str, str], Feature]) -> tuple[Survey, FeatureValues]:
+        del self._duplicates  # so that each feature's values are freed as they are copied
+        values = np.empty((len(self._values), self._rows), np.float32)
+        for row in values[::-1]:
+            row[:] = self._values.pop()
+        features = list(self._features.values())
+        return Survey(self._findings, self._features, unseen), FeatureValues.of(features, values)
+
+    def _judge(self, finding: Finding, values: Floats) -> Finding:
+        """A feature that nothing speaks against is kept."""
+        source = finding.source
+        if is_constant(values):
+            return replace(finding, dropped=CONSTANT)
         scaling = Scaling.of(values[np.isfinite(values)])
-        if kind := self._giveaways.kind(np.clip(values, scaling.lowest, scaling.highest)):
-            return kind
+        if source.stream != ADDED and (kind := self._giveaways.kind(values, scaling)):
+            return replace(finding, dropped=kind)
         standardised = scaling.standardise(values)
         if original := self._duplicates.original_of(source.name, standardised):
-            return f"duplicate of {original}"
-        self._kept.append((Feature(source, scaling), standardised))
-        return None
-
-    def result(self) -> Survey:
-        features = [feature for feature, _ in self._kept]
-        values = np.array([values for _, values in self._kept], np.float32)
-        values = values.reshape(len(features), len(self._sample_us))
-        by_name = {feature.name: feature for feature in features}
-        return Survey(self._findings, by_name, FeatureValues.of(features, values))
-
-
-def _is_constant(values: Floats) -> bool:
-    lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
-    return not highest - lowest > _CONSTANT * max(abs(lowest), abs(highest))
+            return replace(finding, dropped=f"duplicate of {original}", duplicate_of=original)
+        self._features[source.name] = Feature(source, scaling)
+        self._values.append(standardised)
+        return finding

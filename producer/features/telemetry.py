@@ -1,8 +1,8 @@
-"""All housekeeping streams of a mission, one-hot encoded."""
+"""All housekeeping streams of a mission, as columns on any times."""
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,15 +10,64 @@ from platmag.arrays import Floats, Ints
 from platmag.errors import InputError
 from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
-from platmag.producer.features.feature import Feature, FeatureValues, Source
+from platmag.producer.features.feature import Source
+from platmag.producer.shifts import Shifts
 from platmag.streams.channel import Continuous, States, Unusable
-from platmag.streams.files import MAX_COLUMNS
+from platmag.streams.files import MAX_COLUMNS, plain_name
 from platmag.streams.housekeeping import MAX_NUMBERED_STATES, HousekeepingReader
+from platmag.streams.patterns import matches_any
 from platmag.streams.stream import Stream
+
+_COLUMNS_PER_TASK = 32
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Columns that one task reads."""
+
+    stream: str
+    columns: list[str]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A channel, read at the times that the shifts call for."""
+
+    channel: Continuous | States
+    group: str | None
+    lookup_us: int
+
+    def at(self, tai_us: Ints) -> Floats:
+        return self.channel.at(tai_us + self.lookup_us if self.lookup_us else tai_us)
+
+    @property
+    def labels(self) -> list[str] | None:
+        return self.channel.labels if isinstance(self.channel, States) else None
+
+    @property
+    def states(self) -> list[str | float | None]:
+        """One for each feature: text is one-hot; numbered states are, besides the number (None)."""
+        if self.labels is not None:
+            return list(self.labels)
+        levels = np.unique(self.channel.values).tolist() if isinstance(self.channel, States) else []
+        return [None, *(levels if 2 < len(levels) <= MAX_NUMBERED_STATES else [])]
+
+
+def encode(source: Source, labels: list[str] | None, values: Floats) -> Floats:
+    """A feature's values from its column's."""
+    states = source.seen or (() if source.state is None else (source.state,))
+    if not states:  # text here, under a calibration from days when this column held numbers
+        return values if labels is None else np.full(len(values), np.nan)
+    codes = {label.casefold(): code for code, label in enumerate(labels or [])}
+    wanted = [
+        codes.get(state.casefold(), np.nan) if isinstance(state, str) else state for state in states
+    ]
+    return np.where(np.isnan(values), np.nan, np.isin(values, wanted, invert=bool(source.seen)))
 
 
 class Telemetry:
-    def __init__(self, mission: Mission, magnetometers: Stream, scratch: Path) -> None:
+    def __init__(self, mission: Mission, magnetometers: Stream) -> None:
+        self._mission = mission
         self.readers = {
             role: HousekeepingReader(mission, role, table)
             for role, table in mission.settings.streams.items()
@@ -33,8 +82,16 @@ class Telemetry:
                 f"{mission.path}: {self.column_count:,} housekeeping columns; the limit is "
                 f"{MAX_COLUMNS:,}. Narrow them with `columns` or `exclude`."
             )
-        self._scratch = scratch
-        self._spilled: dict[str, Path] = {}
+        groups, temperatures = mission.settings.groups, mission.settings.analytic.temperatures
+        self._named = {f"`{group}` in [groups]": patterns for group, patterns in groups.items()}
+        self._named["`temperatures` in [analytic]"] = temperatures
+        for setting, patterns in self._named.items():
+            for pattern in patterns:
+                if not any(matches_any(column, [pattern]) for column in self._uses):
+                    raise InputError(
+                        f"{mission.path}: no housekeeping column in use matches '{pattern}'. "
+                        f"Correct {setting}."
+                    )
 
     def source(self, stream: str, column: str, state: str | float | None = None) -> Source:
         name = f"{column} ({stream})" if self._uses[column] > 1 else column
@@ -42,46 +99,60 @@ class Telemetry:
             name = f"{name}={state}" if isinstance(state, str) else f"{name}={state:.15g}"
         return Source(name, stream, column, state)
 
-    def sources(self, stream: str, column: str, channel: Continuous | States) -> list[Source]:
-        """Text gives a feature for each state. Numbered states give those and the number too."""
-        if isinstance(channel, States) and channel.labels is not None:
-            return [self.source(stream, column, label) for label in channel.labels]
-        levels = np.unique(channel.values).tolist() if isinstance(channel, States) else []
-        states = levels if 2 < len(levels) <= MAX_NUMBERED_STATES else []
-        return [self.source(stream, column, state) for state in [None, *states]]
+    def batches(self, sources: list[Source] | None = None) -> list[Batch]:
+        """Of these sources' columns, or of all."""
+        offered = {stream: reader.columns for stream, reader in self.readers.items()}
+        if sources is None:
+            # Named columns come first, so that of duplicates the named one is kept.
+            named = [each for patterns in self._named.values() for each in patterns]
+            wanted = [
+                (stream, [name for name in columns if matches_any(name, named) == first])
+                for first in (True, False)
+                for stream, columns in offered.items()
+            ]
+        else:
+            self._require(sources, offered)
+            wanted = [
+                (stream, list(dict.fromkeys(s.column for s in sources if s.stream == stream)))
+                for stream in offered
+            ]
+        return [
+            Batch(stream, columns[first : first + _COLUMNS_PER_TASK])
+            for stream, columns in wanted
+            for first in range(0, len(columns), _COLUMNS_PER_TASK)
+        ]
 
-    def spill(self, features: list[Feature], tai_us: Ints) -> None:
-        """Put features on all the mission's times, on disk, for `load`."""
-        for feature, values in self._evaluate(
-            [f for f in features if f.name not in self._spilled], tai_us
-        ):
-            path = self._spilled[feature.name] = self._scratch / f"feature_{len(self._spilled)}.npy"
-            np.save(path, feature.scaling.standardise(values))
+    def read(self, batch: Batch, shifts: Shifts) -> Iterator[tuple[str, Column | Unusable]]:
+        for name, channel in self.readers[batch.stream].channels(batch.columns):
+            if isinstance(channel, Unusable):
+                yield name, channel
+            else:
+                group = shifts.group_of(
+                    batch.stream, name, continuous=isinstance(channel, Continuous)
+                )
+                yield name, Column(channel, group, shifts.lookup_us(group))
 
-    def load(self, features: list[Feature], rows: slice) -> FeatureValues:
-        values = np.empty((len(features), rows.stop - rows.start), np.float32)
-        for feature, row in zip(features, values, strict=True):
-            row[:] = np.load(self._spilled[feature.name], mmap_mode="r")[rows]
-        return FeatureValues.of(features, values)
+    def evaluate(
+        self, batch: Batch, sources: list[Source], tai_us: Ints, shifts: Shifts
+    ) -> Iterator[tuple[Source, Floats, str | None]]:
+        """Each of the batch's sources, with its values and the group that it shifts with."""
+        for name, column in self.read(batch, shifts):
+            if isinstance(column, Unusable):
+                raise InputError(
+                    f"{self._mission.path}: the calibration uses '{name}' of [{batch.stream}], "
+                    f"which here is {column.reason}. Give files like those that it was trained on."
+                )
+            values = column.at(tai_us)
+            for source in sources:
+                if (source.stream, source.column) == (batch.stream, name):
+                    yield source, encode(source, column.labels, values), column.group
 
-    def _evaluate(self, features: list[Feature], tai_us: Ints) -> Iterator[tuple[Feature, Floats]]:
-        for stream, reader in self.readers.items():
-            wanted = [feature for feature in features if feature.source.stream == stream]
-            columns = list(dict.fromkeys(feature.source.column for feature in wanted))
-            for column, channel in reader.channels(columns):
-                assert not isinstance(channel, Unusable)
-                values = channel.at(tai_us)
-                for feature in wanted:
-                    if feature.source.column == column:
-                        yield feature, encode(feature.source, channel, values)
-
-
-def encode(source: Source, channel: Continuous | States, values: Floats) -> Floats:
-    """A feature's values from its column's."""
-    state = source.state
-    if state is None:
-        return values
-    if isinstance(state, str):
-        labels = channel.labels if isinstance(channel, States) else None
-        state = labels.index(state) if labels and state in labels else np.nan
-    return np.where(np.isnan(values), np.nan, values == state)
+    def _require(self, sources: list[Source], offered: dict[str, list[str]]) -> None:
+        known = {(stream, plain_name(name)) for stream, names in offered.items() for name in names}
+        for source in sources:
+            if (source.stream, plain_name(source.column)) not in known:
+                raise InputError(
+                    f"{self._mission.path}: the calibration uses '{source.column}' of "
+                    f"[{source.stream}], which this mission file does not offer. Give the same "
+                    "housekeeping tables, in the same order, as it was trained on."
+                )

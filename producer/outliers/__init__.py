@@ -1,15 +1,16 @@
-"""Rules that find rows whose values are wrong."""
+"""Rules that find rows whose values are wrong. Their limits come from training rows alone."""
 
-from typing import Protocol
-
-from platmag.arrays import Bools
 from platmag.producer.calibration.data import Prediction
+from platmag.producer.outliers.residuals import ResidualRule
+from platmag.producer.outliers.three_sigma import ThreeSigmaRule
 from platmag.producer.rows import Rows
 
+OutlierRule = ResidualRule | ThreeSigmaRule
 
-class OutlierRule(Protocol):
-    """Its limits come from training rows alone."""
 
-    def flag(self, rows: Rows, prediction: Prediction) -> Bools:
-        """`rows` follow one another in time."""
-        ...
+def fit_outlier_rule(name: str, training: Rows, prediction: Prediction) -> OutlierRule:
+    return (
+        ThreeSigmaRule.fit(training)
+        if name == "three-sigma"
+        else ResidualRule.fit(training, prediction)
+    )

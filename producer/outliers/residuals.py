@@ -4,6 +4,8 @@ Nature reaches all sensors alike. Near the poles it turns the field but hardly c
 strength; at low latitudes it changes the strength too, and grows with the activity indices.
 """
 
+from typing import Literal
+
 import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter, minimum_filter1d, percentile_filter
 
@@ -11,22 +13,29 @@ from platmag.arrays import Bools, Floats, Times
 from platmag.frames import lengths, unit_vectors
 from platmag.producer.calibration.data import Prediction
 from platmag.producer.calibration.robust import robust_sigma
+from platmag.producer.fitted import Fitted
 from platmag.producer.rows import Rows
-from platmag.product.schema import LOW_LATITUDE
+from platmag.product.schema import LOW_LATITUDE, BFlag
 
 _SPIKE_WINDOW, _SURROUNDINGS = 7, 21  # rows
 _ATTITUDE_LATITUDE = 40.0
+_KNOWN_FAULTS = int(BFlag.INTERPOLATED_ACROSS_GAP | BFlag.EXCLUDED)
+_RESOLVED_AURORA = np.timedelta64(40, "s")
+"""Over two steps. With fewer samples, a whole auroral crossing can be one row."""
 _POLAR_PASS = np.timedelta64(35, "m")
 # Where an index is unknown, allow for a storm.
 _UNKNOWN_KP, _UNKNOWN_DST_NT = 7.0, 200.0
 
 
-class ResidualRule:
-    def __init__(self, training: Rows, prediction: Prediction) -> None:
+class ResidualRule(Fitted):
+    rule: Literal["residuals"] = "residuals"
+    sigma_nt: float
+
+    @staticmethod
+    def fit(training: Rows, prediction: Prediction) -> "ResidualRule":
+        residuals = prediction.field - training.reference_satellite
         low = np.abs(training.qd_latitude) < LOW_LATITUDE
-        self._sigma = float(
-            robust_sigma((prediction.field - training.reference_satellite)[low]).max()
-        )
+        return ResidualRule(sigma_nt=robust_sigma(residuals[low]).max())
 
     def flag(self, rows: Rows, prediction: Prediction) -> Bools:
         residual = prediction.field - rows.reference_satellite
@@ -38,23 +47,33 @@ class ResidualRule:
         calm = np.abs(rows.qd_latitude) < oval
         natural = 10 + 5 * kp + 0.5 * dst
         along, across = _along_and_across(residual, direction)
-        gross = np.where(calm, lengths(residual) > 10 * self._sigma + 150 + 4 * natural, False)
-        gross |= (along > 10 * self._sigma + 500 + 8 * natural) | (across > 10 * self._sigma + 6000)
-        testable = calm & (np.abs(rows.qd_latitude) < _ATTITUDE_LATITUDE)
+        gross = np.where(calm, lengths(residual) > 10 * self.sigma_nt + 150 + 4 * natural, False)
+        gross |= (along > 10 * self.sigma_nt + 500 + 8 * natural) | (
+            across > 10 * self.sigma_nt + 6000
+        )
+        # A row with a known fault of its own says nothing about the attitude around it.
+        doubtful = prediction.filled | (rows.b_flag & _KNOWN_FAULTS > 0)
+        testable = calm & (np.abs(rows.qd_latitude) < _ATTITUDE_LATITUDE) & ~doubtful
         return (
             gross
             | _sensor_faults(prediction)
-            | self._spikes(residual, direction, calm, natural)
+            | self._spikes(rows.time, residual, direction, calm, natural)
             | self._bad_attitude(rows.time, along, across, testable, natural)
         )
 
-    def _spikes(self, residual: Floats, direction: Floats, calm: Bools, natural: Floats) -> Bools:
+    def _spikes(
+        self, time: Times, residual: Floats, direction: Floats, calm: Bools, natural: Floats
+    ) -> Bools:
         smooth = [median_filter(axis, _SPIKE_WINDOW, mode="mirror") for axis in residual.T]
         jump = residual - np.stack(smooth, axis=1)
         size, (along, across) = lengths(jump), _along_and_across(jump, direction)
         around = percentile_filter(size, 75, _SURROUNDINGS, mode="mirror")
-        limit = 6 * self._sigma + natural + 4 * around
+        limit = 6 * self.sigma_nt + natural + 4 * around
         polar = (along > limit + 0.5 * across) | (size > 1000 + 5 * limit)
+        # However sharp an auroral arc is, the rows on its two sides are disturbed too.
+        sides = lengths(residual[2:] - residual[:-2]) + size[2:] + size[:-2]
+        alone = (size[1:-1] > 8 * sides) & (time[2:] - time[:-2] <= _RESOLVED_AURORA)
+        polar[1:-1] |= alone & (size > 100 + 3 * limit)[1:-1]
         return np.where(calm, size > limit, polar)
 
     def _bad_attitude(
@@ -73,7 +92,7 @@ class ResidualRule:
         strength = maximum_filter1d(
             median_filter(along[rows], window(5), mode="mirror"), window(20)
         )
-        bad = turn > 5 * self._sigma + natural[rows] + 3 * strength
+        bad = turn > 5 * self.sigma_nt + natural[rows] + 3 * strength
         # A turn about the field's own direction does not show, so close short breaks in a run.
         bad = minimum_filter1d(maximum_filter1d(bad, window(25)), window(25))
         bad = maximum_filter1d(bad, window(2))

@@ -11,8 +11,13 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "'")
 
 def write_feature_list(folder: Path, features: pd.DataFrame) -> None:
     """`features` has the columns `name`, `used` (bool) and `reason`, and any more."""
-    table = features.astype(object).map(_cell).rename(columns=_cell)
-    table.to_csv(folder / FEATURE_LIST_NAME, index=False, encoding="utf-8", lineterminator="\r\n")
+    write_table(folder / FEATURE_LIST_NAME, features)
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    """As a CSV file in which text stays text when a spreadsheet opens it."""
+    table = table.astype(object).map(_cell).rename(columns=_cell)
+    table.to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
 
 
 def _cell(value: object) -> object:

@@ -7,6 +7,7 @@ from platmag.producer.simulator.columns import Column
 from platmag.producer.simulator.plan import LABEL, Plan
 from platmag.producer.simulator.sensors import SENSOR_COLUMNS
 
+_CURRENTS = ("magnetorquer", "array", "battery")
 _MISSION = """\
 # {label}
 # {arguments}
@@ -52,18 +53,29 @@ files = "states_*.parquet"
 time = "time"
 states = ["*"]
 
+[groups]
+{groups}
+
+[analytic]
+temperatures = {temperatures}
+
 [conjunctions]
 name = "Simulated CHAMP"
 files = "champ/*.cdf"
 """
 
 
-def write_mission(path: Path, plan: Plan, reference: dict[str, str]) -> None:
+def write_mission(path: Path, plan: Plan, reference: dict[str, str], columns: list[Column]) -> None:
+    def causes(group: str) -> str:
+        return json.dumps(sorted(c.name for c in columns if (c.role, c.group) == ("cause", group)))
+
     keys = (f"{key} = {json.dumps(name, ensure_ascii=False)}" for key, name in reference.items())
     text = _MISSION.format(
         label=LABEL,
         arguments=plan.model_dump_json(),
         reference="\n".join(keys),
+        groups="\n".join(f"{group} = {causes(group)}" for group in _CURRENTS),
+        temperatures=causes("temperature"),
         sensors=json.dumps(SENSOR_COLUMNS),
     )
     path.write_text(text, encoding="utf-8")

@@ -55,7 +55,7 @@ def simulate(
         nature, reference_keys = prepare_reference(folder, plan, chance, real)
         satellite = Satellite(plan, chance, nature)
         companion = companion_orbit(satellite.orbit)
-        write_mission(folder / _MISSION, plan, reference_keys)
+        write_mission(folder / _MISSION, plan, reference_keys, satellite.telemetry.columns)
         write_roles(folder / _ROLES, satellite.telemetry.columns)
         create_truth(folder / _TRUTH, plan)
         (folder / "champ").mkdir()

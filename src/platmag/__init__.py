@@ -2,8 +2,9 @@
 
 from platmag.errors import InputError, PlatmagError, RefusedError
 from platmag.workflows.archive import open, publish, verify, withdraw
-from platmag.workflows.calibration import build
+from platmag.workflows.calibration import build, cache, explain, tune
 from platmag.workflows.gate import validate
+from platmag.workflows.inputs import fetch, inspect
 from platmag.workflows.simulation import simulate
 from platmag.workflows.whole_path import demo, release
 
@@ -12,11 +13,16 @@ __all__ = [
     "PlatmagError",
     "RefusedError",
     "build",
+    "cache",
     "demo",
+    "explain",
+    "fetch",
+    "inspect",
     "open",
     "publish",
     "release",
     "simulate",
+    "tune",
     "validate",
     "verify",
     "withdraw",

@@ -26,12 +26,12 @@ def single_threaded_blas() -> Iterator[None]:
 
 
 def in_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], description: str
+    work: Callable[[Item], Result], items: Sequence[Item], description: str | None = None
 ) -> list[Result]:
-    """The results in order, with progress."""
+    """The results in order, with progress if the work is described."""
     pool = ThreadPoolExecutor(cores())
     try:
         futures = [pool.submit(work, item) for item in items]
-        return [future.result() for future in steps(futures, description)]
+        return [each.result() for each in (steps(futures, description) if description else futures)]
     finally:
         pool.shutdown(cancel_futures=True)

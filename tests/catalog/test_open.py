@@ -77,7 +77,7 @@ def test_the_cache_is_used_while_it_is_whole(url, web, private_home):
 
     web.short_replies = 1
     assert [downloads(), downloads()] == [2, 0]
-    (cached,) = (private_home / "cache").iterdir()
+    (cached,) = (private_home / "cache").rglob("*.nc")
     cached.write_bytes(cached.read_bytes()[::-1])
     assert [downloads(), downloads()] == [1, 0]
 
@@ -88,4 +88,4 @@ def test_a_changed_file_is_neither_read_nor_cached(url, archive, private_home):
     for address in (url, archive):
         with pytest.raises(RefusedError, match=f"{march.name} does not have the SHA-256"):
             platmag.open(address, "goce", start="2010-03")
-    assert not list((private_home / "cache").iterdir())
+    assert not list((private_home / "cache").rglob("*.nc"))

@@ -42,7 +42,8 @@ def outcome(tmp_path_factory):
         ("late", "missing in 30%"),
         ("true_n", "excluded"),
         ("aurora", "not selected"),
-        ("F10.7", "not offered"),
+        ("F10.7", "missing in 100%"),
+        ("day_of_year", "not offered"),
         ("euler_313_2", "not offered"),
     ],
 )

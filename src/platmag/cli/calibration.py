@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Typer
+from typer import Option, Typer
 
 from platmag.cli.parameters import (
+    Calibration,
     Data,
     Method,
     MissionFile,
     Out,
     Reference,
+    ReleaseFolder,
+    Scheduler,
     Version,
 )
-from platmag.workflows import calibration
+from platmag.workflows import calibration as workflow
 
 if TYPE_CHECKING:
     from platmag.producer.building import Release
@@ -27,14 +31,67 @@ def build(
     mission: MissionFile,
     version: Version,
     out: Out,
-    method: Method = "hybrid",
+    method: Method = None,
+    calibration: Calibration = None,
+    scheduler: Scheduler = None,
     data: Data = None,
     reference: Reference = None,
 ) -> None:
     """Calibrate a mission and write a release."""
     show_build(
-        calibration.build(mission, version, out, method=method, data=data, reference=reference)
+        workflow.build(
+            mission,
+            version,
+            out,
+            method=method,
+            calibration=calibration,
+            scheduler=scheduler,
+            data=data,
+            reference=reference,
+        )
     )
+
+
+@app.command()
+def tune(
+    mission: MissionFile,
+    trials: Annotated[int, Option(help="In all, counting earlier runs.")] = workflow.TUNING_TRIALS,
+    rows: Annotated[int, Option(help="The size of the subset.")] = workflow.TUNING_ROWS,
+    max_epochs: int = workflow.TUNING_EPOCHS,
+    data: Data = None,
+    reference: Reference = None,
+) -> None:
+    """Search for the settings of the neural method, and print them."""
+    print(
+        workflow.tune(
+            mission, trials=trials, rows=rows, max_epochs=max_epochs, data=data, reference=reference
+        ).toml
+    )
+
+
+@app.command()
+def explain(
+    mission: MissionFile,
+    release: ReleaseFolder,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="By default <name>_v<version>_explained.")
+    ] = None,
+    rows: Annotated[int, Option(help="How many rows to explain.")] = workflow.EXPLAINED_ROWS,
+    data: Data = None,
+    reference: Reference = None,
+) -> None:
+    """Rank a release's features by their SHAP values."""
+    found = workflow.explain(mission, release, out=out, rows=rows, data=data, reference=reference)
+    print(f"Mean absolute SHAP values{', from simulated data' if found.simulated else ''}:")
+    print(found.table.to_string(index=False))
+    print(f"Wrote {found.csv} and {found.figure}")
+
+
+@app.command()
+def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False) -> None:
+    """Show where work is kept between runs, and its size."""
+    found = workflow.cache(clear=clear)
+    print(f"{found.folder}: {found.size / 1e6:,.0f} MB")
 
 
 def show_build(built: Release) -> None:

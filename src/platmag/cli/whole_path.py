@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Typer
 
-from platmag.cli.archive import show_publication
+from platmag.cli.archive import AllowPlainPassword, Archive, CaFile, PublicUrl, show_publication
 from platmag.cli.calibration import show_build
 from platmag.cli.gate import show_report
 from platmag.cli.parameters import (
-    Archive,
+    Calibration,
     Data,
     Method,
     MissionFile,
     Out,
     Reference,
+    Scheduler,
     Version,
 )
 from platmag.workflows import whole_path
@@ -44,14 +45,30 @@ def release(
     archive: Archive,
     version: Version,
     out: Out,
-    method: Method = "hybrid",
+    method: Method = None,
+    calibration: Calibration = None,
+    scheduler: Scheduler = None,
     data: Data = None,
     reference: Reference = None,
+    public_url: PublicUrl = None,
+    ca_file: CaFile = None,
+    allow_plain_password: AllowPlainPassword = False,
 ) -> None:
     """Build, validate and publish, reusing an identical build."""
     _show_released(
         whole_path.release(
-            mission, archive, version, out, method=method, data=data, reference=reference
+            mission,
+            archive,
+            version,
+            out,
+            method=method,
+            calibration=calibration,
+            scheduler=scheduler,
+            data=data,
+            reference=reference,
+            public_url=public_url,
+            ca_file=ca_file,
+            allow_plain_password=allow_plain_password,
         )
     )
 

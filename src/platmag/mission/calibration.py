@@ -22,19 +22,16 @@ class Neural(Table):
     decay_epochs: PositiveInt = 90
     latitude_edges: tuple[PositiveFloat, PositiveFloat] = (50, 60)
     latitude_weights: tuple[PositiveFloat, NonNegativeFloat, NonNegativeFloat] = (1, 1 / 4, 1 / 160)
+    max_rows: PositiveInt | None = None
     monthly_epochs: NonNegativeInt = 200
     monthly_learning_rate: PositiveFloat = 1e-5
 
 
 class Analytic(Table):
     temperatures: Patterns = []
-    currents: list[GroupName] | None = None
-    """The names of `[groups]`; by default all of them."""
 
 
 class TimeShifts(Table):
-    groups: list[GroupName] | None = None
-    """The names of `[groups]`; by default all of them."""
     apply: bool = True
 
 

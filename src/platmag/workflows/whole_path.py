@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from platmag.workflows import PathLike
-from platmag.workflows.archive import publish
+from platmag.workflows.archive import check_archive, publish
 from platmag.workflows.calibration import build
 from platmag.workflows.gate import GateFailedError, validate
 from platmag.workflows.simulation import simulate
@@ -43,16 +43,37 @@ def release(
     version: str,
     out: PathLike,
     *,
-    method: str = "hybrid",
+    method: str | None = None,
+    calibration: PathLike | None = None,
+    scheduler: str | None = None,
     data: PathLike | None = None,
     reference: PathLike | None = None,
+    public_url: str | None = None,
+    ca_file: PathLike | None = None,
+    allow_plain_password: bool = False,
 ) -> Released:
     """Build, validate and publish. Run again, it reuses an identical build."""
-    built = build(mission, version, out, method=method, data=data, reference=reference, reuse=True)
+    access: dict[str, Any] = {
+        "public_url": public_url,
+        "ca_file": ca_file,
+        "allow_plain_password": allow_plain_password,
+    }
+    check_archive(archive, **access)
+    built = build(
+        mission,
+        version,
+        out,
+        method=method,
+        calibration=calibration,
+        scheduler=scheduler,
+        data=data,
+        reference=reference,
+        reuse=True,
+    )
     report = validate(mission, built.path, data=data, reference=reference)
     if not report.passed:
         raise GateFailedError(built.path, report)
-    return Released(built, report, publish(built.path, archive))
+    return Released(built, report, publish(built.path, archive, **access))
 
 
 def demo(directory: PathLike = DEMO_FOLDER) -> Demo:
@@ -64,5 +85,5 @@ def demo(directory: PathLike = DEMO_FOLDER) -> Demo:
     if not mission.is_file():
         simulate(mission.parent)
     done = release(mission, folder / "archive", "0101", folder / "products")
-    dataset = intake.open_catalog(str(done.publication.catalog))[done.publication.name].read()
+    dataset = intake.open_catalog(done.publication.catalog)[done.publication.name].read()
     return Demo(done.release, done.report, done.publication, mission, dataset)

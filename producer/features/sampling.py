@@ -1,0 +1,106 @@
+"""One pass over all housekeeping, which keeps each column's values on the training sample."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from platmag.arrays import Floats, Ints, Times
+from platmag.producer.calibration.data import spread
+from platmag.producer.features.giveaways import named_giveaway
+from platmag.producer.features.telemetry import Batch, Column
+from platmag.producer.fitted import Array, Fitted
+from platmag.producer.inputs import Inputs
+from platmag.producer.shifts import Shifts
+from platmag.producer.workers import Workers
+from platmag.streams.channel import Unusable
+from platmag.times import utc_to_tai
+
+MAX_MISSING_SHARE = 0.2
+CONSTANT = "constant in the training rows"
+_AVAILABILITY_ROWS = 20_000
+_ROUNDING = 1e-12
+_FILE = "columns.json"
+
+
+class SampledColumn(Fitted):
+    stream: str
+    name: str
+    dropped: str | None = None
+    missing_share: float | None = None
+    states: list[str | float | None] = []
+    labels: list[str] | None = None
+    centre: float = 0.0
+    about_centre: Array | None = None
+    """Measurements are kept in single precision, and states exactly."""
+
+    @staticmethod
+    def of(
+        stream: str, name: str, values: Floats, missing: float, column: Column | None = None
+    ) -> "SampledColumn":
+        bare = SampledColumn(stream=stream, name=name, missing_share=missing)
+        if missing >= MAX_MISSING_SHARE:
+            return bare.model_copy(update={"dropped": f"missing in {missing:.0%} of rows"})
+        if is_constant(values):
+            return bare.model_copy(update={"dropped": CONSTANT})
+        states, labels = (column.states, column.labels) if column else ([None], None)
+        centre = (
+            float(np.nanmedian(values[np.isfinite(values)][:1001])) if states == [None] else 0.0
+        )
+        kept = (values - centre).astype(np.float32) if states == [None] or labels else values
+        return bare.model_copy(
+            update={"states": states, "labels": labels, "centre": centre, "about_centre": kept}
+        )
+
+    @property
+    def seen(self) -> tuple[str | float, ...]:
+        """The states that occur."""
+        levels = np.unique(self.values[np.isfinite(self.values)]).tolist()
+        return tuple(self.labels[int(level)] if self.labels else level for level in levels)
+
+    @property
+    def values(self) -> Floats:
+        return np.add(self.about_centre, self.centre, dtype=float)  # type: ignore[arg-type]
+
+
+class _Columns(Fitted):
+    columns: list[SampledColumn]
+
+
+def sample_columns(
+    inputs: Inputs, workers: Workers, sample_time: Times, mission_time: Times, shifts: Shifts
+) -> Iterator[SampledColumn]:
+    for stream, reader in inputs.telemetry.readers.items():
+        for name in reader.excluded:
+            yield SampledColumn(stream=stream, name=name, dropped="excluded in the mission file")
+    spread_time = mission_time[spread(np.arange(len(mission_time)), _AVAILABILITY_ROWS)]
+    task = partial(_batch_folder, inputs, utc_to_tai(sample_time), utc_to_tai(spread_time), shifts)
+    for folder in workers.map(task, inputs.telemetry.batches(), "Surveying the housekeeping"):
+        yield from _Columns.load(folder / _FILE).columns
+
+
+def is_constant(values: Floats) -> bool:
+    lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
+    return not highest - lowest > _ROUNDING * max(abs(lowest), abs(highest))
+
+
+def _batch_folder(
+    inputs: Inputs, sample_us: Ints, spread_us: Ints, shifts: Shifts, batch: Batch
+) -> Path:
+    def sampled(name: str, column: Column | Unusable) -> SampledColumn:
+        if isinstance(column, Unusable):
+            return SampledColumn(stream=batch.stream, name=name, dropped=column.reason)
+        if kind := named_giveaway(name):
+            return SampledColumn(stream=batch.stream, name=name, dropped=kind)
+        missing = float(np.isnan(column.at(spread_us)).mean())
+        return SampledColumn.of(batch.stream, name, column.at(sample_us), missing, column)
+
+    def write(folder: Path) -> None:
+        columns = [sampled(*pair) for pair in inputs.telemetry.read(batch, shifts)]
+        _Columns(columns=columns).save(folder / _FILE)
+
+    table = inputs.mission.settings.streams[batch.stream]
+    moved = [shifts.in_force, shifts.groups] if shifts.in_force else None
+    key = ["columns", batch, table, inputs.hashes(batch.stream), sample_us, spread_us, moved]
+    return inputs.cache.entry(key, write)
