@@ -67,10 +67,8 @@ def gate_page(subject: Subject, report: Report, findings: Findings) -> Page:
         with page.noting_faults(f"the details of {name}"):
             if check := findings.checks.get(name):
                 limits = [_limit_row(limit, findings.evidence[name]) for limit in check.limits]
-                columns = ["Quantity", "Status", "Value", "Limit", "Where"]
-                section.blocks.append(
-                    Table("Each limit, where it is tightest", columns, limits, (2, 3))
-                )
+                columns = ["Quantity", "Status", "Value", "Limit"]
+                section.blocks.append(Table("Each limit, where it is tightest", columns, limits))
                 section.blocks += _details(check, findings)
         if len(problems := report.checks[name].problems) > 3:
             section.blocks.append(Table("Problems", ["Problem"], [[each] for each in problems]))
@@ -95,13 +93,11 @@ def _limit_row(limit: Limit, evidence: dict[str, Any]) -> list[str | Cell]:
     bound = limit.with_unit(tightest.limit if tightest else limit.bound)
     if tightest and limit.with_unit(limit.bound) != bound:
         bound += f", eased from {limit.bound:g}"
-    return [
-        quantity[0].upper() + quantity[1:],
-        Cell(status, status),
-        limit.with_unit(tightest.value) if tightest else "none",
-        f"{'≥' if limit.at_least else '≤'} {bound}",
-        tightest.place if tightest and (tightest.value != 0 or limit.at_least) else "",
-    ]
+    value = limit.with_unit(tightest.value) if tightest else "none"
+    if tightest and (tightest.value != 0 or limit.at_least):
+        value += f" ({tightest.place})"
+    side = "at least" if limit.at_least else "at most"
+    return [quantity[0].upper() + quantity[1:], Cell(status, status), value, f"{side} {bound}"]
 
 
 def _details(check: Check, findings: Findings) -> Iterator[Table | list[Picture]]:
