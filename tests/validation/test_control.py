@@ -53,6 +53,6 @@ def test_a_large_stream_read_in_spans_gives_the_same_features(small, monkeypatch
     span = np.arange(len(time)) * 3 // len(time)
     whole = housekeeping.read_features(mission, time, span)
     monkeypatch.setattr(housekeeping, "_MOST_CELLS_TO_READ_WHOLE", 0)
-    assert whole.shape == (7, len(time))  # three numbers, and a mode with its three states
+    assert np.shape(whole) == (7, len(time))  # three numbers, and a mode with its three states
     assert np.isfinite(whole).all()
     np.testing.assert_allclose(housekeeping.read_features(mission, time, span), whole, atol=1e-5)

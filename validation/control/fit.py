@@ -7,10 +7,12 @@ import numpy as np
 from platmag.arrays import Bools, Floats, Ints
 from platmag.times import mjd2000
 from platmag.validation.control.selection import carriers, select_terms
+from platmag.validation.month import evenly
 from platmag.validation.regression import polynomial, robust_fit
 from platmag.validation.sample import Sample, fit_sensors
 
 _USUALLY_PRESENT = 0.9
+_MOST_CELLS_TO_SEARCH = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Control:
 
 
 def fit_control(
-    sample: Sample, housekeeping: Floats, fitted: Bools, polar: Bools
+    sample: Sample, housekeeping: list[Floats], fitted: Bools, polar: Bools
 ) -> Control | None:
     """Only `fitted` rows set the coefficients. None if those or the polar rows have no readings.
 
@@ -32,24 +34,26 @@ def fit_control(
     natural signal passes whole.
     """
     measured = _mean_field(sample, fitted)
-    known = np.flatnonzero(np.isfinite((measured + sample.reference).sum(axis=1)))
-    sample, measured, fitted, polar = sample[known], measured[known], fitted[known], polar[known]
+    known = np.isfinite((measured + sample.reference).sum(axis=1))
+    fitted, polar = fitted & known, polar & known
     if not (fitted.any() and polar.any()):
         return None
     days = mjd2000(sample.time)
     drift = np.vander((days - days.mean()) / max(days.std(), 1e-3), 4)[:, :3].T
-    periods = sample.period == np.unique(sample.period)[1:, None]
-    features = np.concatenate([housekeeping[:, known], drift, periods], dtype=np.float32)
-    missing = np.isnan(features)
-    features[missing] = 0
+    periods = 1.0 * (sample.period == np.unique(sample.period)[1:, None])
+    features = [*housekeeping, *drift, *periods]
     carried = carriers(sample.reference)
     base = polynomial(carried[:, 1:], degree=3)
-    terms = select_terms(features, base, measured, sample.reference, fitted, polar)
+    rows = evenly(np.flatnonzero(fitted | polar), _MOST_CELLS_TO_SEARCH // len(features))
+    searched = np.empty((len(features), len(rows)), np.float32)
+    for values, feature in zip(searched, features, strict=True):
+        values[:] = np.nan_to_num(feature[rows])
+    terms = select_terms(searched, base[rows], measured[rows], sample.reference[rows], fitted[rows])
     design = np.column_stack([base, *(features[row] * carried[:, column] for row, column in terms)])
-    whole = missing[[row for row, _ in terms]].sum(axis=0) == 0
+    whole = known & np.isfinite(design.sum(axis=1))
     target = measured - sample.reference
     solution, _ = robust_fit(design[fitted & whole], target[fitted & whole])
-    return Control(known[whole], (target - design @ solution)[whole], design[whole])
+    return Control(np.flatnonzero(whole), (target - design @ solution)[whole], design[whole])
 
 
 def _mean_field(sample: Sample, fitted: Bools) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from platmag.arrays import Floats, Ints, Times
 from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
-from platmag.streams.channel import States, Unusable
+from platmag.streams.channel import Channel, States, Unusable
 from platmag.streams.housekeeping import MAX_NUMBERED_STATES, HousekeepingReader
 from platmag.times import tai_to_utc, utc_to_tai
 
@@ -17,19 +17,18 @@ _LEAD = np.timedelta64(1, "D")
 _MAX_MISSING_SHARE = 0.2
 
 
-def read_features(mission: Mission, time: Times, span: Ints) -> Floats:
-    """Shape (features, rows), in single precision, standardised, and NaN in the gaps.
+def read_features(mission: Mission, time: Times, span: Ints) -> list[Floats]:
+    """Each feature on the rows: in single precision, standardised, and NaN in the gaps.
 
     `span` numbers each row's span of days. Each state of a column is a feature of its own.
     """
-    features = [
+    return [
         feature
         for role, table in mission.settings.streams.items()
         if isinstance(table, Housekeeping)
         for column in _columns(mission, role, table, time, span)
         for feature in column.features()
     ]
-    return np.array(features, np.float32).reshape(len(features), len(time))
 
 
 class _Column:
@@ -70,30 +69,37 @@ def _columns(
 ) -> Iterator[_Column]:
     columns: dict[str, _Column] = {}
     tai_us = utc_to_tai(time)
-    for reader, rows in _readers(mission, role, table, time, span):
-        for name, channel in reader.channels(reader.columns):
-            if not isinstance(channel, Unusable):
-                states = channel if isinstance(channel, States) else None
-                column = columns.setdefault(name, _Column(len(time)))
-                column.fill(rows, channel.at(tai_us[rows]), states)
+    for name, channel, rows in _channels(mission, role, table, time, span):
+        if not isinstance(channel, Unusable):
+            if name not in columns:
+                columns[name] = _Column(len(time))
+            states = channel if isinstance(channel, States) else None
+            columns[name].fill(rows, channel.at(tai_us[rows]), states)
     while columns:
         yield columns.pop(next(iter(columns)))
 
 
-def _readers(
+def _channels(
     mission: Mission, role: str, table: Housekeeping, time: Times, span: Ints
-) -> Iterator[tuple[HousekeepingReader, Ints]]:
-    """A small stream is read whole, and a large one only around each span."""
-    whole = HousekeepingReader(mission, role, table)
-    stream = whole.stream
-    if sum(map(len, stream.clocks)) * len(whole.columns) <= _MOST_CELLS_TO_READ_WHOLE:
-        yield whole, np.arange(len(time))
+) -> Iterator[tuple[str, Channel, Ints]]:
+    """Each column, and the rows that it covers. A large stream is read only around each span."""
+    reader = HousekeepingReader(mission, role, table)
+    names = reader.columns
+    if sum(map(len, reader.stream.clocks)) * len(names) <= _MOST_CELLS_TO_READ_WHOLE:
+        yield from ((*each, np.arange(len(time))) for each in reader.channels(names))
         return
-    for each in np.unique(span):
-        rows = np.flatnonzero(span == each)
+    parts = []
+    for number in np.unique(span):
+        rows = np.flatnonzero(span == number)
         bounds = np.array([time[rows].min() - _LEAD, time[rows].max() + np.timedelta64(1, "h")])
-        logged_us = stream.window(*utc_to_tai(bounds).tolist()).tai_us
+        logged_us = reader.stream.window(*utc_to_tai(bounds).tolist()).tai_us
         if len(logged_us):
             start, end = tai_to_utc(np.array([logged_us[0], logged_us[-1] + 1000]))[0].tolist()
-            part = table.model_copy(update={"start": start, "end": end})
-            yield HousekeepingReader(mission, role, part), rows
+            parts.append(
+                (table.model_copy(update={"start": start, "end": end, "columns": ["*"]}), rows)
+            )
+    del reader  # the files' metadata alone may take hundreds of megabytes
+    for part, rows in parts:
+        yield from (
+            (*each, rows) for each in HousekeepingReader(mission, role, part).channels(names)
+        )

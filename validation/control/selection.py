@@ -20,17 +20,15 @@ _COPY, _SUSPECT = 0.99, 0.9
 
 
 def select_terms(
-    features: Floats, base: Floats, measured: Floats, reference: Floats, fitted: Bools, polar: Bools
+    features: Floats, base: Floats, measured: Floats, reference: Floats, fitted: Bools
 ) -> list[tuple[int, int]]:
     """Pairs of a row of `features` and a column of `carriers(reference)`.
 
-    `features` has no gaps. Only `fitted` rows of `measured` are looked at.
+    `features` has no gaps. Only `fitted` rows of `measured` are looked at; the others are polar.
     """
     strength = np.linalg.norm(measured[fitted], axis=1)
     field = np.column_stack([carriers(measured[fitted]), strength])
-    search = _Search(
-        features, base, carriers(reference), (measured - reference)[fitted], fitted, polar
-    )
+    search = _Search(features, base, carriers(reference), (measured - reference)[fitted], fitted)
     is_copy = search.explained_by(field) > _COPY
     both = np.column_stack([field, reference[fitted], np.linalg.norm(reference[fitted], axis=1)])
     is_suspect = search.explained_by(both) > _SUSPECT
@@ -48,17 +46,10 @@ def carriers(field: Floats) -> Floats:
 
 class _Search:
     def __init__(
-        self,
-        features: Floats,
-        base: Floats,
-        carried: Floats,
-        target: Floats,
-        fitted: Bools,
-        polar: Bools,
+        self, features: Floats, base: Floats, carried: Floats, target: Floats, fitted: Bools
     ) -> None:
         self.terms: list[tuple[int, int]] = []
         self._all, self._carried, self._fitted = features, carried, fitted
-        self._polar = polar
         self._features = np.ascontiguousarray(features[:, fitted])
         self._carriers = carried[fitted].astype(np.float32)
         self._residual = target.copy()
@@ -96,7 +87,7 @@ class _Search:
             direction = self._new_direction(self._all[feature] * self._carried[:, carrier])
             if direction is None:
                 continue
-            growth = np.mean(direction[self._polar] ** 2) * len(self._residual)
+            growth = np.mean(direction[~self._fitted] ** 2) * len(self._residual)
             if is_suspect[feature] and growth > _MAX_GROWTH_OF_A_SUSPECT:
                 is_open[feature] = False
             elif gain >= _MIN_GAIN * growth:
