@@ -12,6 +12,10 @@ from small_mission import SENSORS, make_table, open_release, rms
 
 import platmag
 from platmag.frames import nec_to_itrf, to_geocentric
+from platmag.mission.streams import StreamTable
+from platmag.streams.clock import read_clock
+from platmag.streams.formats import open_file
+from platmag.times import tai_to_utc
 from platmag.workflows.inputs import inspect
 
 PRODUCTS = Path(__file__).parents[1] / "products"
@@ -73,6 +77,7 @@ def test_gracefo_with_whatever_covers_it(test_data, reference, tmp_path, model, 
     report = inspect(mission, data=test_data / "missions" / "gracefo-c", reference=reference)
     assert (report.rows, report.start, report.problems) == (100, "2023-05-31T23:59:42.083Z", [])
     assert report.reference.startswith(used)
+    print(report.reference, report.sensors[0])
     assert report.sensors[0].mean == pytest.approx([-535, 15, 250], abs=40)
     assert max(report.sensors[0].std) < 12
 
@@ -81,6 +86,16 @@ def test_records_of_varying_length_are_refused_by_name(test_data, reference, tmp
     mission = changed(tmp_path, "gracefo_c.toml", "IHK1B", "AHK1B")
     report = inspect(mission, data=test_data / "missions" / "gracefo-c", reference=reference)
     assert "vary in length, as in AHK1B" in report.problems[0]
+
+
+def test_a_cdf_file_from_swarm(test_data):
+    (path,) = (test_data / "oracles").glob("SW_*_Filtered.cdf")
+    table = StreamTable(files=[path.name], time="Timestamp")
+    file = open_file(path, table, "magnetometers")
+    first = tai_to_utc(read_clock(file, table.time, "`time`"))[0][0]
+    assert (file.rows, first) == (192, np.datetime64("2016-01-01T00:28:00"))
+    *vector, strength = file.read(["B_NEC[0]", "B_NEC[1]", "B_NEC[2]", "F"], slice(0, 192)).columns
+    assert rms(np.linalg.norm(vector, axis=0) - np.array(strength)) < 1
 
 
 def test_the_goce_file_reads_a_made_up_table_of_its_layout(reference, tmp_path):

@@ -19,6 +19,8 @@ _HOURS_S = (-86_400, *range(-14 * 3600, 14 * 3600 + 1, 1800), 86_400)
 # A sensor's own filter may delay it by a second or two.
 _SMALLEST_OFFSET_S = 4
 _BETTER, _FAR_BETTER, _AS_GOOD = 0.7, 1 / 3, 1.1
+# A steady satellite's late attitude looks mostly like a tilted sensor, so less of it shows.
+_LEAP_OFFSET_S, _BETTER_BY_ATTITUDE = 12, 0.85
 _GROSS_SHARE = 0.04
 
 
@@ -107,7 +109,13 @@ def _by_seconds(case: Case) -> list[_Trial]:
             shifts = (shift_s, shift_s - step_s, shift_s + step_s)
             shift_s = min(shifts, key=lambda shift: judge.misfit(field_at(shift)))
         trials.append(_trial(judge, stream, shift_s, given, field_at(shift_s)))
-    return [t for t in trials if abs(t.shift_s) >= _SMALLEST_OFFSET_S and t.share < _BETTER]
+    return list(filter(_convinces, trials))
+
+
+def _convinces(trial: _Trial) -> bool:
+    if trial.stream == "attitude" and abs(trial.shift_s) >= _LEAP_OFFSET_S:
+        return trial.share < _BETTER_BY_ATTITUDE
+    return abs(trial.shift_s) >= _SMALLEST_OFFSET_S and trial.share < _BETTER
 
 
 def _by_hours(case: Case) -> list[_Trial]:
@@ -134,6 +142,6 @@ def _by_hours(case: Case) -> list[_Trial]:
 def _likely_scale(case: Case, offset_s: int) -> str:
     leap_us = int(tai_minus_utc_us(case.sample.tai_us[:1])[0])
     for scale, tai_ahead_us in TAI_AHEAD_US.items():
-        if abs(abs(offset_s) - (leap_us - tai_ahead_us) / SECOND_US) <= 2:
+        if abs(abs(offset_s) - (leap_us - tai_ahead_us) / SECOND_US) <= 3:
             return f', about the leap seconds between "utc" and "{scale}"'
     return ""

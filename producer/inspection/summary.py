@@ -146,6 +146,8 @@ def _add_residuals(report: Inspection, case: Case) -> None:
         report.sensors.append(SensorSummary(mean, std, misfit if np.isfinite(misfit) else None))
     if not np.isfinite(case.misfit):
         report.notes.append("Less than an orbit of readings: too few to test attitude and clocks.")
+    elif case.misfit > case.good_fit_nt:
+        report.notes.append("The readings follow the field poorly, unless housekeeping mends that.")
     for finding in find(case):
         if finding.overruled:
             report.overruled.append(finding.sentence)

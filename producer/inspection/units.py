@@ -25,7 +25,7 @@ def unit_finding(case: Case) -> str | None:
             f"Correct `unit` in [magnetometers] or, for raw counts, set its `scale` to about "
             f"{factor * table.scale:.3g}"
         )
-    size = f"{factor:,.3g} times too weak" if factor > 1 else f"{1 / factor:,.3g} times too strong"
+    size = f"{max(factor, 1 / factor):,.0f} times too {'weak' if factor > 1 else 'strong'}"
     return f"The readings are {size} for the Earth's field. {remedy}."
 
 

@@ -58,7 +58,7 @@ def test_the_makers_agree(test_data):
     kyoto = read_dst([test_data / "reference" / "dst_2006_2022.wdc"])
     assert np.corrcoef(read_dst(omni).at(hours), kyoto.at(hours))[0, 1] > 0.97
     hours = np.arange("2024-01-21", "2024-02-13", dtype="M8[h]")
-    assert np.mean(read_kp(gfz).at(hours) == kp.at(hours)) > 0.9
+    assert np.abs(read_kp(gfz).at(hours) - kp.at(hours)).mean() < 0.1  # a nowcast
     assert np.mean(read_f107(gfz).at(hours) == f107.at(hours)) > 0.9
     unknown = times("2024-02-13T19:00")
     assert np.isnan([read_kp(gfz).at(unknown), read_f107(gfz).at(unknown)]).all()

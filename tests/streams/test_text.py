@@ -40,6 +40,7 @@ def dated(spelling):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         CLEAN.replace("time,b", '" Time ","B"'),
+        CLEAN.replace("time,b", "Ti me,b"),
         CLEAN.replace("\n", ",\n"),
         CLEAN.replace("-0.25", "\u22120.25"),
         "Export of 25 March, by time\n\n" + CLEAN,

@@ -20,8 +20,8 @@ MAX_ROWS_PER_FILE = 200_000_000
 
 
 def plain_name(name: str) -> str:
-    """A column's name without regard to letter case or surrounding spaces."""
-    return name.strip().casefold()
+    """A column's name without regard to letter case or spaces."""
+    return "".join(name.split()).casefold()
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -100,8 +101,8 @@ class HousekeepingReader:
                 table = table.take(piece.rows)
             absent = pa.chunked_array([pa.nulls(len(piece.rows))])
             for column in columns:
-                parts[column].append(_decoded(table[found[column]]) if column in found else absent)
-        return parts
+                parts[column].append(table[found[column]] if column in found else absent)
+        return {column: _joined(found) for column, found in parts.items()}
 
     def _channel(self, name: str, parts: list[pa.ChunkedArray]) -> Channel:
         for part in parts:
@@ -151,6 +152,14 @@ class HousekeepingReader:
 def _matches(column: str, patterns: list[str]) -> bool:
     plain = plain_name(column)
     return any(plain == each or fnmatchcase(plain, each) for each in map(plain_name, patterns))
+
+
+def _joined(parts: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
+    """Neighbours of one type as one part: a mission may have thousands of files."""
+    return [
+        _decoded(pa.chunked_array([chunk for part in run for chunk in part.chunks], kind))
+        for kind, run in groupby(parts, lambda part: part.type)
+    ]
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -15,7 +15,7 @@ from platmag.errors import InputError
 DecimalMark = Literal[".", ","]
 
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)$"
-_NO_VALUE = r"(?i)^(|-+|\?|n/?a|#n/a|null|none|missing)$"
+_NO_VALUE = r"(?i)^(|-+|\?|n/?a|#n/a|#[a-z/0]+[!?]|null|none|missing)$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{separators}]\d{{3}})+({mark}\d*)?$"
 _GROUPED_BY_POINTS = _GROUPED.format(separators=". '\u00a0\u202f", mark=",")
 _GROUPED_BY_COMMAS = _GROUPED.format(separators=", '\u00a0\u202f", mark=r"\.")

@@ -63,7 +63,7 @@ def _find_header(
 ) -> tuple[int, str, list[str]]:
     """The header is the line that names the time column; above it may stand a title."""
     wanted = set(map(plain_name, table.claimed_columns))
-    candidates = []
+    candidates: list[tuple[tuple[int, int], tuple[int, str, list[str]]]] = []
     widest: list[str] = []
     for number, raw in enumerate(head[:_MAX_TITLE_LINES]):
         line = raw.decode("utf-8-sig").lstrip("# ").rstrip(" ")

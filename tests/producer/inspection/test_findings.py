@@ -146,6 +146,7 @@ MISTAKES = {
     "gps": (same, offset(15, "magnetometers"), "[magnetometers] is 15 s ahead, about the leap"),
     "tt": (same, offset(-66, "orbit"), "[orbit] is 66 s behind"),
     "time zone": (same, offset(7200, "magnetometers"), "[magnetometers] is 2 h ahead"),
+    "late attitude": (same, offset(34, "attitude"), "[attitude] is 3"),
     "noon epoch": (same, offset(-43_200, "attitude"), "[attitude] is 12 h behind"),
     "all clocks": (
         inertial_orbit,
