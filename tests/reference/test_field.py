@@ -165,7 +165,6 @@ def test_other_files_are_no_model(tmp_path):
     for path in (
         tmp_path / "absent.mat",
         tmp_path / "other.mat",
-        constants.IGRF_FILE,
         constants.RC_FILE,
     ):
         with pytest.raises(InputError, match=rf"{path.name}: no.*Set `model`"):

@@ -11,7 +11,7 @@ import numpy as np
 from platmag.arrays import Floats
 from platmag.errors import InputError
 
-_REMEDY = 'Set `model` in [reference] to a CHAOS file such as CHAOS-8.3.mat, or to "igrf".'
+_REMEDY = 'Set `model` in [reference] to a file such as CHAOS-8.3.mat or core.shc, or to "igrf".'
 
 
 @dataclass(frozen=True)
