@@ -15,6 +15,8 @@ from platmag.streams.track import Track
 from platmag.validation.subject import Subject
 
 REFERENCE_PARTS = ("B_COR_NEC", "B_LIT_NEC", "B_EXT_NEC")
+DAYTIME_MLT = (7, 17)
+"""Hours of the ionospheric currents that the reference lacks."""
 COMPONENTS = ("north", "east", "centre")
 
 
@@ -90,6 +92,11 @@ class Month:
         """Also true where the latitude is NaN, which must not hide a row from a limit."""
         low: Bools = ~(np.abs(self["QDLatitude"]) >= LOW_LATITUDE)
         return low
+
+    @cached_property
+    def is_daytime(self) -> Bools:
+        daytime: Bools = (self["MLT"] >= DAYTIME_MLT[0]) & (self["MLT"] <= DAYTIME_MLT[1])
+        return daytime
 
     def good_rows(self, split: Split) -> Bools:
         rows: Bools = self.is_good & (self["SPLIT"] == split)

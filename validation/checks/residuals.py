@@ -13,9 +13,6 @@ from platmag.validation.month import COMPONENTS, Month
 from platmag.validation.scatter import DailyScatter
 from platmag.validation.subject import Subject
 
-DAYTIME_MLT = (7, 17)
-"""Hours in which ionospheric currents, which the reference lacks, shift the mean."""
-
 
 @dataclass(frozen=True)
 class _Mean:
@@ -54,7 +51,7 @@ class Residuals(Check):
         quiet = test | month.judged_rows(Split.TRAINING)
         self._test_rows += int(test.sum())
         self._summed_test_error += np.abs(residual[test]).mean(axis=1).sum()
-        night = quiet & ~((month["MLT"] >= DAYTIME_MLT[0]) & (month["MLT"] <= DAYTIME_MLT[1]))
+        night = quiet & ~month.is_daytime
         self._scatter.add(month, night, residual)
         if test.sum() >= self.gate.min_test_rows:
             self._judge(month, test, night)

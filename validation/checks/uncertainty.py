@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from platmag.arrays import Bools, Floats
 from platmag.product.schema import Split
 from platmag.validation.check import Check
 from platmag.validation.limits import OVERALL
@@ -10,40 +11,65 @@ from platmag.validation.scatter import DailyScatter
 from platmag.validation.subject import Subject
 
 _QUANTITY = "the share of test residuals within two B_ERR"
-_EDGES = np.linspace(-5, 5, 51)
 
 
 class Uncertainty(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        self._scatter = DailyScatter()
-        self._rows = 0
-        self._within = np.float64(0)
-        self.edges = _EDGES
-        self.histogram = np.zeros(len(_EDGES) - 1)
+        self._all, self._night = _Share(), _Share()
+        self.edges = np.linspace(-5, 5, 51)
+        self.histogram = np.zeros(len(self.edges) - 1)
         """Of test residuals over B_ERR."""
 
     def observe(self, month: Month) -> None:
         ratio = month.residual_nec / month["B_ERR"]
         within = np.where(np.isnan(ratio), np.nan, np.abs(ratio) <= 2).mean(axis=1)
         test = month.judged_rows(Split.TEST)
-        self._scatter.add(month, test | month.judged_rows(Split.TRAINING), within[:, None])
-        self._rows += int(test.sum())
-        self._within += within[test].sum()
-        self.histogram += np.histogram(ratio[test], _EDGES)[0]
+        quiet = test | month.judged_rows(Split.TRAINING)
+        self._all.add(month, quiet, within)
+        self._night.add(month, quiet & ~month.is_daytime, within)
+        self.histogram += np.histogram(ratio[test], self.edges)[0]
 
     def conclude(self) -> str:
-        share = float(self._within / self._rows)
-        margin = float(self._scatter.margin(means=1)[0] / np.sqrt(max(self._rows, 1)))
+        # By day the residual holds real signal, which is no error, and which B_ERR need not cover.
+        night = self._night if self._night.rows >= self.gate.min_test_rows else self._all
         low, high = self.gate.min_within_two_errors, self.gate.max_within_two_errors
         # Chance may at most double the share outside, or halve it.
         self.limit("lowest_share", _QUANTITY, low, at_least=True).record(
-            OVERALL, share, "B_ERR is too small" * (share < low), low - min(margin, 1 - low)
+            OVERALL,
+            night.share,
+            "B_ERR is too small" * (night.share < low),
+            low - min(night.margin, 1 - low),
         )
+        share = self._all.share
         self.limit("highest_share", _QUANTITY, high).record(
             OVERALL,
             share,
             "B_ERR is too large" * (share > high),
-            high + min(margin, (1 - high) / 2),
+            high + min(self._all.margin, (1 - high) / 2),
         )
-        return f"{share:.1%} of test residuals are within two B_ERR."
+        summary = f"{share:.1%} of test residuals are within two B_ERR"
+        return summary + f"; {night.share:.1%} outside daytime" * (night is self._night) + "."
+
+
+class _Share:
+    """The mean over test rows. Training rows only help to show how days differ."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._sum = np.float64(0)
+        self._scatter = DailyScatter()
+
+    def add(self, month: Month, rows: Bools, values: Floats) -> None:
+        self._scatter.add(month, rows, values[:, None])
+        test = rows & (month["SPLIT"] == Split.TEST)
+        self.rows += int(test.sum())
+        self._sum += values[test].sum()
+
+    @property
+    def share(self) -> float:
+        return float(self._sum / self.rows)
+
+    @property
+    def margin(self) -> float:
+        return float(self._scatter.margin(means=1)[0] / np.sqrt(max(self.rows, 1)))

@@ -8,7 +8,8 @@ from platmag.arrays import Floats, Ints, Times
 from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
 from platmag.streams.channel import Channel, States, Unusable
-from platmag.streams.housekeeping import MAX_NUMBERED_STATES, HousekeepingReader
+from platmag.streams.housekeeping import HousekeepingReader
+from platmag.streams.states import MAX_NUMBERED_STATES
 from platmag.times import tai_to_utc, utc_to_tai
 
 _MOST_CELLS_TO_READ_WHOLE = 200_000_000
