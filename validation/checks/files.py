@@ -8,8 +8,8 @@ import numpy as np
 from platmag.product.integrity import file_problems
 from platmag.product.schema import TIME, VARIABLES, FileKind
 from platmag.times import periods
+from platmag.validation.cdf import CDF_EPOCH_ZERO
 from platmag.validation.check import Check
-from platmag.validation.companion import CDF_EPOCH_ZERO
 from platmag.validation.month import Month
 from platmag.validation.subject import Subject
 

@@ -101,7 +101,7 @@ def _draw_comparison(figure: Figure, comparison: Comparison, name: str) -> None:
 
 def uncertainty_pictures(check: Uncertainty) -> Iterator[Picture]:
     if check.histogram.any():
-        caption = "Test residuals at all local times, in units of their stated error. The shaded band is two B_ERR."
+        caption = "Test residuals over their stated error. The shaded band is two B_ERR."
         yield Picture("uncertainty", caption, partial(_draw_uncertainty, check=check), 2.9)
 
 
