@@ -17,8 +17,12 @@ from platmag.producer.workers import Workers
 from platmag.product.schema import LOW_LATITUDE
 from platmag.reference.magnetic_coordinates import magnetic_coordinates
 from platmag.streams.track import DayCounts
+from platmag.times import utc_to_tai
 
 _ORBIT_BREAK = np.timedelta64(45, "m")
+_REACH = np.timedelta64(4, "h")
+"""Interpolation looks at no sample further from a month than this."""
+MAX_ROWS_PER_MONTH = 6_000_000
 _COUNTS = TypeAdapter(dict[date, DayCounts])
 _ROWS_FILE, _COUNTS_FILE = "rows.npz", "counts.json"
 
@@ -37,6 +41,7 @@ class Prepared:
 
 
 def prepare(inputs: Inputs, workers: Workers) -> Prepared:
+    _require_months_that_fit(inputs)
     store = RowStore([], inputs.activity, inputs.mission.settings.selection)
     counts, outlines, first = {}, [], 0
     months = list(inputs.track.months)
@@ -69,12 +74,49 @@ def orbit_numbers(time: Times, northern: Bools) -> Ints:
     return np.concatenate([[0], np.cumsum(starts)]).astype(np.int32)
 
 
+def _require_months_that_fit(inputs: Inputs) -> None:
+    clocks, months = inputs.track.magnetometers.clocks, inputs.track.months
+    edges = utc_to_tai(np.append(months, months[-1] + 1))
+    rows = np.sum([np.histogram(clock, edges)[0] for clock in clocks], axis=0)
+    if rows.max() > MAX_ROWS_PER_MONTH:
+        raise InputError(
+            f"{inputs.mission.path}: the magnetometers have {rows.max():,} rows in "
+            f"{months[rows.argmax()]}; the limit is {MAX_ROWS_PER_MONTH:,} a month. "
+            "Give fewer files, or thin them."
+        )
+
+
 def _month_folder(inputs: Inputs, month: np.datetime64) -> Path:
     return inputs.cache.entry(_month_key(inputs, month), partial(_write_month, inputs, month))
 
 
 def _month_key(inputs: Inputs, month: np.datetime64) -> object:
-    return ["month", str(month), inputs.mission.settings.model_dump(mode="json"), inputs.records]
+    """All that a month's rows depend on. Of the streams, that is only the files near it."""
+    settings = inputs.mission.settings
+    start_us, end_us = utc_to_tai(np.array([month - _REACH, month + 1 + _REACH])).tolist()
+    files: dict[str, object] = {"orbit": inputs.hashes("orbit")}
+    for stream in inputs.track.streams:
+        near = {
+            id(piece.file) for piece in stream.window(start_us, end_us, declared_only=False).pieces
+        }
+        pairs = zip(stream.files, inputs.hashes(stream.role), strict=True)
+        files[stream.role] = [
+            stream.step_us,
+            [sha256 for file, sha256 in pairs if id(file) in near],
+        ]
+    tables = [
+        table.model_dump(exclude={"files", "breaks"})
+        for table in (settings.magnetometers, settings.orbit, settings.attitude)
+    ]
+    reference = settings.reference.model_dump(exclude={"kp", "dst", "f107"})
+    return [
+        "month",
+        str(month),
+        tables,
+        files,
+        reference,
+        inputs.hashes(*inputs.model.files, "earth_orientation"),
+    ]
 
 
 def _write_month(inputs: Inputs, month: np.datetime64, folder: Path) -> None:

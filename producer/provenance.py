@@ -14,7 +14,7 @@ from platmag.product.identity import Identity, ReferenceInfo
 from platmag.product.manifest import RowCounts
 from platmag.product.schema import BFlag, Split
 from platmag.reference.field import ReferenceModel
-from platmag.streams.track import DayCounts
+from platmag.streams.track import NO_TIME_GIVEN, DayCounts
 
 
 def identity_of(
@@ -62,7 +62,8 @@ def row_counts(
         return RowCounts(input=rows, written=rows - sum(left_out.values()), left_out=dict(left_out))
 
     left_out = sum(
-        (Counter(day.left_out) for day in days.values()), Counter({"no time": rows_without_time})
+        (Counter(day.left_out) for day in days.values()),
+        Counter({NO_TIME_GIVEN: rows_without_time}),
     )
     total = counted(rows_without_time + sum(day.input for day in days.values()), left_out)
     return total, {day: counted(counts.input, counts.left_out) for day, counts in days.items()}

@@ -7,15 +7,22 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from platmag.arrays import Bools
+from platmag.arrays import Bools, Ints
 from platmag.errors import InputError
-from platmag.producer.calibration.data import ShortPeriodError, TooFewRowsError
+from platmag.frames import nec_to_itrf
+from platmag.producer.calibration.data import ShortPeriodError, Targets, TooFewRowsError
 from platmag.producer.features.values import FeatureStore
 from platmag.producer.holdout import Holdout, hold_out
 from platmag.producer.inputs import Inputs
 from platmag.producer.preparation import Prepared, prepare
+from platmag.producer.rows import Rows
+from platmag.producer.shifts import Shifts
 from platmag.producer.workers import Workers
+from platmag.product.schema import QUIET_MAX_DST_NT
+
+_DIPOLE_AXIS_ITRF = np.array([0.052, -0.164, 0.985])  # within a degree from 1995 to 2030
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,21 @@ class Run:
     @property
     def training(self) -> Bools:
         return self.prepared.usable & ~self.holdout.test
+
+    def take(self, numbers: Ints, shifts: Shifts) -> tuple[Rows, Targets]:
+        rows = self.prepared.store.shifted(shifts.magnetometers.in_force_s).take(numbers)
+        fold = self.holdout.fold[numbers]
+        axis_nec = nec_to_itrf(rows.latitude, rows.longitude).apply(_DIPOLE_AXIS_ITRF, inverse=True)
+        axis = Rotation.from_quat(rows.q_satellite_to_nec).apply(axis_nec, inverse=True)
+        ring_current = rows.dst[:, None] / QUIET_MAX_DST_NT * axis
+        return rows, Targets(
+            rows.reference_satellite,
+            rows.qd_latitude,
+            rows.mlt,
+            rows.q_satellite_to_nec,
+            ring_current,
+            fold,
+        )
 
 
 @contextmanager

@@ -3,10 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from platmag.arrays import Bools, Ints
-from platmag.frames import nec_to_itrf
 from platmag.producer.calibrated import Applier
 from platmag.producer.calibration.data import Measurements, Targets, TooFewRowsError, spread
 from platmag.producer.calibration.hybrid import HybridModel, first_fit
@@ -16,17 +14,16 @@ from platmag.producer.features.survey import Survey, survey
 from platmag.producer.features.values import sample_features
 from platmag.producer.outliers import fit_outlier_rule
 from platmag.producer.preparation import Prepared
+from platmag.producer.rare_states import rows_of_rare_causes
 from platmag.producer.rows import Rows
 from platmag.producer.run import Run
 from platmag.producer.shift_search import HALF_STEP_S, SEARCH_ROWS, Shifted, find_shifts
 from platmag.producer.shifts import Shifts
-from platmag.product.schema import QUIET_MAX_DST_NT
 from platmag.progress import say
 from platmag.times import SECOND_US
 
 MIN_TRAINING_ROWS = 500
 MIN_TRAINING_ORBITS = 3
-_DIPOLE_AXIS_ITRF = np.array([0.052, -0.164, 0.985])  # within a degree from 1995 to 2030
 
 
 @dataclass(frozen=True)
@@ -52,8 +49,14 @@ def training_set(run: Run, most_rows: int) -> TrainingSet:
     shifts = _find_shifts(run, spread(numbers, SEARCH_ROWS), found)
     for name, seconds in shifts.in_force.items():
         say(f"Applying a time shift of {seconds:+.2f} s to {name}")
-    if shifts.in_force:
+    rare = (
+        rows_of_rare_causes(run, found.survey, found.first, found.shifts)
+        if len(numbers) < run.training.sum()
+        else numbers[:0]
+    )
+    if shifts.in_force or len(rare):
         del found
+        numbers = np.union1d(numbers, rare)
         found = _first_look(run, numbers, shifts)
     sound = ~_suspect_rows(run, found)
     _require_enough(run.prepared, run.training & sound, " once outliers are set aside")
@@ -73,7 +76,7 @@ def training_set(run: Run, most_rows: int) -> TrainingSet:
 
 def _first_look(run: Run, numbers: Ints, shifts: Shifts) -> TrainingSet:
     inputs, time = run.inputs, run.prepared.time
-    rows, targets = _rows(run, numbers, shifts)
+    rows, targets = run.take(numbers, shifts)
     columns = sample_columns(inputs, run.workers, rows.time, time, shifts)
     found, values = survey(inputs.telemetry, columns, rows, inputs.f107)
     measurements = Measurements(rows.time, rows.readings, values)
@@ -84,28 +87,12 @@ def _first_look(run: Run, numbers: Ints, shifts: Shifts) -> TrainingSet:
     return TrainingSet(rows, measurements, targets, found, shifts, timeline, first)
 
 
-def _rows(run: Run, numbers: Ints, shifts: Shifts) -> tuple[Rows, Targets]:
-    rows = run.prepared.store.shifted(shifts.magnetometers.in_force_s).take(numbers)
-    fold = run.holdout.fold[numbers]
-    axis_nec = nec_to_itrf(rows.latitude, rows.longitude).apply(_DIPOLE_AXIS_ITRF, inverse=True)
-    axis = Rotation.from_quat(rows.q_satellite_to_nec).apply(axis_nec, inverse=True)
-    ring_current = rows.dst[:, None] / QUIET_MAX_DST_NT * axis
-    return rows, Targets(
-        rows.reference_satellite,
-        rows.qd_latitude,
-        rows.mlt,
-        rows.q_satellite_to_nec,
-        ring_current,
-        fold,
-    )
-
-
 def _find_shifts(run: Run, numbers: Ints, found: TrainingSet) -> Shifts:
     features = [found.survey.features[name] for name in found.first.linear.features]
     offsets_us = (np.array([-HALF_STEP_S, 0, HALF_STEP_S]) * SECOND_US).astype(int)
 
     def under(shifts: Shifts) -> Shifted:
-        rows, targets = _rows(run, numbers, shifts)
+        rows, targets = run.take(numbers, shifts)
         (earlier, now, later), groups = sample_features(
             run.inputs, features, rows, shifts, offsets_us
         )

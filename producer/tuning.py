@@ -19,6 +19,7 @@ from platmag.mission.calibration import Activation
 from platmag.mission.calibration import Neural as Recipe
 from platmag.producer.calibration.neural import Neural
 from platmag.producer.calibration.neural_training import DivergedError
+from platmag.producer.calibration.torch_layers import one_thread
 from platmag.producer.inputs import Inputs
 from platmag.producer.run import start_run
 from platmag.producer.training_set import TrainingSet, training_set
@@ -113,7 +114,9 @@ def tune(mission: Mission, trials: int, rows: int, max_epochs: int) -> Tuning:
                 seed=mission.settings.seed + done, n_startup_trials=_RANDOM_TRIALS
             )
             trial = study.ask()
-            outcome = _try(_suggest(trial, fixed, max_epochs), data, mission)
+            with one_thread():
+                recipe = _suggest(trial, fixed, max_epochs)
+            outcome = _try(recipe, data, mission)
             trial.set_user_attr(
                 "outcome", [outcome.recipe.model_dump(), outcome.error_nt, outcome.polar_signal]
             )

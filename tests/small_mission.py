@@ -16,6 +16,7 @@ START = np.datetime64("2011-03-05T00:00:00", "ms")
 NOISE_NT = 2.0
 SENSORS = [["ax", "ay", "az"], ["bx", "by", "bz"], ["cx", "cy", "cz"]]
 TRUE = ["true_n", "true_e", "true_c"]
+TRUE_IN_SATELLITE = ["true_x", "true_y", "true_z"]
 
 MISSION = """
 name = "small"
@@ -72,10 +73,10 @@ def attitude(seconds):
 
 
 @cache
-def _table(days, step):
+def _table(days, step, start):
     random = np.random.default_rng(5)
     seconds = np.arange(0, days * 86_400, step, dtype=float)
-    time = START + (seconds * 1000).astype("m8[ms]")
+    time = np.datetime64(start, "ms") + (seconds * 1000).astype("m8[ms]")
     position, _ = circular_orbit(seconds)
     place = to_geocentric(position)
     b_nec = load_reference(None).evaluate(time, *place).total
@@ -90,6 +91,7 @@ def _table(days, step):
     columns = {"time": time, "current": current, "warmth": warmth, "mode": mode, "aurora": aurora}
     columns |= dict(zip("xyz", position.T, strict=True)) | dict(zip(TRUE, b_nec.T, strict=True))
     columns |= dict(zip(["q1", "q2", "q3", "q4"], to_itrf.as_quat().T, strict=True))
+    columns |= dict(zip(TRUE_IN_SATELLITE, b_satellite.T, strict=True))
     for names in SENSORS:
         field = b_satellite * (1 + 1e-4 * (warmth[:, None] - 20)) + random.uniform(-300, 300, 3)
         field += np.outer(current, random.normal(0, 30, 3))
@@ -100,8 +102,15 @@ def _table(days, step):
     return pd.DataFrame(columns)
 
 
-def make_table(days=1, step=16):
-    return _table(days, step).copy()
+def make_table(days=1, step=16, start=START):
+    return _table(days, step, start).copy()
+
+
+def add_field(table, field):
+    """Let every sensor see this too. It is in the satellite frame."""
+    true = np.column_stack([np.ones(len(table)), table[TRUE_IN_SATELLITE]])
+    for names in SENSORS:
+        table[names] += field @ np.linalg.lstsq(true, table[names])[0][1:]
 
 
 def celestrak_line(day, kp_tenths, flux=100.0):

@@ -1,8 +1,10 @@
 """Train the published network with torch, on a GPU if there is one, saving progress on the way."""
 
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +16,11 @@ from platmag.caching import Cache
 from platmag.errors import InputError
 from platmag.mission.calibration import Neural as Recipe
 from platmag.producer.calibration.layers import Layers
-from platmag.producer.calibration.torch_layers import new_network, set_from, to_layers
+from platmag.producer.calibration.torch_layers import new_network, one_thread, set_from, to_layers
 from platmag.progress import say, steps
 
 SAVE_INTERVAL_S = 20.0
+_THREADED_PRODUCTS = 30_000_000
 _TIMED_S = 1.0
 
 
@@ -45,6 +48,14 @@ class Trainer:
 
     def run(self, stages: list[Stage], cache: Cache | None, *, quiet: bool) -> list[Layers]:
         """The first stage starts afresh, and each other one from the first one's result."""
+        sizes = pairwise([self._data[0].shape[1], *self._recipe.layers, 3])
+        small = (
+            self._recipe.batch_size * sum(one * other for one, other in sizes) < _THREADED_PRODUCTS
+        )
+        with one_thread() if small else nullcontext():
+            return self._run(stages, cache, quiet)
+
+    def _run(self, stages: list[Stage], cache: Cache | None, quiet: bool) -> list[Layers]:
         if not quiet:
             rows = sum(stage.epochs * (stage.rows.stop - stage.rows.start) for stage in stages)
             duration = timedelta(seconds=round(rows * self.seconds_per_row()))

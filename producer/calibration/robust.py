@@ -7,7 +7,6 @@ from platmag.arrays import Bools, Floats
 from platmag.frames import lengths
 
 HUBER_SIGMAS = 1.5
-_DAMPING = 1e-8
 _ITERATIONS = 4
 _MAD_TO_SIGMA = 1.4826
 _SMALLEST_SIGMA_NT = 1e-3
@@ -55,18 +54,23 @@ def fit_affine(readings: Floats, reference: Floats) -> tuple[Floats, Bools]:
 
 
 def fit_correction(
-    design: Floats, aligned: Floats, reference: Floats, low_latitude: Bools, polar_weight: float
+    design: Floats,
+    aligned: Floats,
+    reference: Floats,
+    low_latitude: Bools,
+    polar_weight: float,
+    damping: Floats,
 ) -> Floats:
     """Coefficients (columns, 3) for which `aligned + design @ coefficients` meets the reference.
 
     At low latitudes it meets the vector. Higher up it meets only the strength, which
-    field-aligned currents hardly change.
+    field-aligned currents hardly change. `damping` is each column's ridge for one row.
     """
     low, high = design[low_latitude], design[~low_latitude]
     wanted = reference - aligned
     low_wanted, high_wanted = wanted[low_latitude], wanted[~low_latitude]
     high_reference = reference[~low_latitude]
-    ridge = _DAMPING * len(low) * np.eye(design.shape[1])
+    ridge = np.diag(damping * len(low))
     coefficients = np.linalg.solve(low.T @ low + ridge, low.T @ low_wanted)
     for iteration in range(_ITERATIONS):
         residuals = low_wanted - low @ coefficients

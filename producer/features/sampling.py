@@ -19,6 +19,7 @@ from platmag.times import utc_to_tai
 
 MAX_MISSING_SHARE = 0.2
 CONSTANT = "constant in the training rows"
+RARE_ROWS = 200
 _AVAILABILITY_ROWS = 20_000
 _ROUNDING = 1e-12
 _FILE = "columns.json"
@@ -34,6 +35,8 @@ class SampledColumn(Fitted):
     centre: float = 0.0
     about_centre: Array | None = None
     """Measurements are kept in single precision, and states exactly."""
+    rare_spells: list[Array] = []
+    """When each state holds that the sample has few rows of."""
 
     @staticmethod
     def of(
@@ -94,7 +97,12 @@ def _batch_folder(
         if kind := named_giveaway(name):
             return SampledColumn(stream=batch.stream, name=name, dropped=kind)
         missing = float(np.isnan(column.at(spread_us)).mean())
-        return SampledColumn.of(batch.stream, name, column.at(sample_us), missing, column)
+        found = SampledColumn.of(batch.stream, name, column.at(sample_us), missing, column)
+        if found.dropped not in (None, CONSTANT):
+            return found
+        return found.model_copy(
+            update={"rare_spells": column.rare_spells(RARE_ROWS / len(sample_us))}
+        )
 
     def write(folder: Path) -> None:
         columns = [sampled(*pair) for pair in inputs.telemetry.read(batch, shifts)]

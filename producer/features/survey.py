@@ -32,6 +32,7 @@ class Survey:
     """The housekeeping's, and then those that platmag adds."""
     unseen: dict[tuple[str, str], Feature]
     """For each stream and column of several states, what marks a state that training lacks."""
+    rare_spells: list[Floats]
 
     def needed(self, names: Iterable[str]) -> list[Feature]:
         """These features, and the marks for their columns' unseen states."""
@@ -49,7 +50,9 @@ def survey(
 ) -> tuple[Survey, FeatureValues]:
     """Scalings and all judgements of values come from `sample`, which holds training rows only."""
     screen, unseen = _Screen(sample), {}
+    rare_spells = []
     for column in columns:
+        rare_spells += column.rare_spells
         if column.dropped:
             screen.drop(telemetry.source(column.stream, column.name), column)
         elif column.states != [None]:
@@ -64,32 +67,31 @@ def survey(
             screen.drop(Source(name, ADDED, name), column)
         else:
             screen.consider(Source(name, ADDED, name), column, values)
-    return screen.result(unseen)
+    return Survey(screen.findings, screen.features, unseen, rare_spells), screen.values()
 
 
 class _Screen:
     def __init__(self, sample: Rows) -> None:
         self._rows = len(sample)
         self._giveaways, self._duplicates = Giveaways(sample), Duplicates(len(sample))
-        self._findings: list[Finding] = []
-        self._features: dict[str, Feature] = {}
+        self.findings: list[Finding] = []
+        self.features: dict[str, Feature] = {}
         self._values: list[Floats] = []
 
     def drop(self, source: Source, column: SampledColumn) -> None:
-        self._findings.append(Finding(source, column.dropped, column.missing_share))
+        self.findings.append(Finding(source, column.dropped, column.missing_share))
 
     def consider(self, source: Source, column: SampledColumn, values: Floats) -> None:
-        if source.name in self._features:
+        if source.name in self.features:
             source = replace(source, name=f"{source.name} ({source.stream}, {source.column})")
-        self._findings.append(self._judge(Finding(source, None, column.missing_share), values))
+        self.findings.append(self._judge(Finding(source, None, column.missing_share), values))
 
-    def result(self, unseen: dict[tuple[str, str], Feature]) -> tuple[Survey, FeatureValues]:
+    def values(self) -> FeatureValues:
         del self._duplicates  # so that each feature's values are freed as they are copied
         values = np.empty((len(self._values), self._rows), np.float32)
         for row in values[::-1]:
             row[:] = self._values.pop()
-        features = list(self._features.values())
-        return Survey(self._findings, self._features, unseen), FeatureValues.of(features, values)
+        return FeatureValues.of(list(self.features.values()), values)
 
     def _judge(self, finding: Finding, values: Floats) -> Finding:
         """A feature that nothing speaks against is kept."""
@@ -102,6 +104,6 @@ class _Screen:
         standardised = scaling.standardise(values)
         if original := self._duplicates.original_of(source.name, standardised):
             return replace(finding, dropped=f"duplicate of {original}", duplicate_of=original)
-        self._features[source.name] = Feature(source, scaling)
+        self.features[source.name] = Feature(source, scaling)
         self._values.append(standardised)
         return finding

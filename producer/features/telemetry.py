@@ -10,15 +10,18 @@ from platmag.arrays import Floats, Ints
 from platmag.errors import InputError
 from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
+from platmag.producer.calibration.data import spread
 from platmag.producer.features.feature import Source
 from platmag.producer.shifts import Shifts
 from platmag.streams.channel import Continuous, States, Unusable
 from platmag.streams.files import MAX_COLUMNS, plain_name
-from platmag.streams.housekeeping import MAX_NUMBERED_STATES, HousekeepingReader
+from platmag.streams.housekeeping import MAX_TEXT_STATES, HousekeepingReader
 from platmag.streams.patterns import matches_any
+from platmag.streams.states import changes, few_levels
 from platmag.streams.stream import Stream
 
 _COLUMNS_PER_TASK = 32
+_MOST_SPELLS = 1000
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,21 @@ class Column:
         """One for each feature: text is one-hot; numbered states are, besides the number (None)."""
         if self.labels is not None:
             return list(self.labels)
-        levels = np.unique(self.channel.values).tolist() if isinstance(self.channel, States) else []
-        return [None, *(levels if 2 < len(levels) <= MAX_NUMBERED_STATES else [])]
+        levels = few_levels(self.channel.values) if isinstance(self.channel, States) else None
+        return [None, *(levels.tolist() if levels is not None and len(levels) > 2 else [])]
+
+    def rare_spells(self, share: float) -> list[Floats]:
+        """For each state that holds for less than this share of the time: (spells, 2) in TAI."""
+        if not isinstance(self.channel, States) or not len(self.channel.values):
+            return []
+        starts = changes(self.channel.values)
+        edges = np.append(self.channel.tai_us[starts], self.channel.tai_us[-1] + 1) - self.lookup_us
+        levels, level = np.unique(self.channel.values[starts], return_inverse=True)
+        if len(levels) > MAX_TEXT_STATES:
+            return []
+        rare = np.flatnonzero(np.bincount(level, np.diff(edges)) < share * (edges[-1] - edges[0]))
+        spells = (spread(np.flatnonzero(level == each), _MOST_SPELLS) for each in rare)
+        return [np.column_stack([edges[own], edges[own + 1]]).astype(float) for own in spells]
 
 
 def encode(source: Source, labels: list[str] | None, values: Floats) -> Floats:

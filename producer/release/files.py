@@ -42,4 +42,5 @@ def _as_stored(variable: Variable, array: np.ndarray, rows: int) -> np.ndarray:
 
 def _prepared(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # left by a worker that died, whose task is now done again
     return path

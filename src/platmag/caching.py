@@ -30,6 +30,7 @@ LIBRARIES = (
 )
 """Those whose version can change a release."""
 MAX_BYTES = 20 * 10**9
+_IRRELEVANT = {"__pycache__", "catalog", "cli", "simulator", "validation", "workflows"}
 _ENTRIES = "[0-9a-f]" * 32
 
 
@@ -111,7 +112,7 @@ def code_fingerprint() -> str:
     """Changes with the code and data files that prepare and calibrate, and with the libraries."""
     package, digest = Path(__file__).parent, hashlib.sha256(to_json(library_versions()))
     for folder, folders, names in os.walk(package, followlinks=True):
-        folders[:] = sorted(set(folders) - {"__pycache__", "validation", "catalog"})
+        folders[:] = sorted(set(folders) - _IRRELEVANT)
         for name in sorted(names):
             digest.update((Path(folder) / name).read_bytes())
     return digest.hexdigest()

@@ -7,8 +7,10 @@ from platmag import InputError
 from platmag.producer import building
 
 
-def test_the_same_inputs_give_the_same_bytes_wherever_they_lie(tmp_path):
-    first, second = (build(tmp_path / name)[0].path / "manifest.json" for name in "ab")
+def test_the_same_inputs_give_the_same_bytes_wherever_they_lie(tmp_path, monkeypatch):
+    first = build(tmp_path / "a")[0].path / "manifest.json"
+    monkeypatch.setenv("PLATMAG_CACHE", str(tmp_path / "empty"))
+    second = build(tmp_path / "b")[0].path / "manifest.json"
     assert first.read_bytes() == second.read_bytes()
 
 

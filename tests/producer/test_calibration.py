@@ -15,8 +15,8 @@ def test_on_the_simulated_mission(simulation, built):
     truth = xr.load_dataset(simulation.truth).sel(Timestamp=product.Timestamp)
     error, test = (product.B_NEC - truth.B_NEC.values).values, product.SPLIT.values == 2
     latitude = product.QDLatitude.values
-    assert rms(error[test & (np.abs(latitude) < 50)]) < 1.5 * truth.noise_floor
-    assert rms(error[test & (np.abs(latitude) > 60)]) < 2 * truth.noise_floor
+    assert rms(error[test & (np.abs(latitude) < 50)]) < 1.12 * truth.noise_floor
+    assert rms(error[test & (np.abs(latitude) > 60)]) < 1.2 * truth.noise_floor
     for pole in (latitude > 60, latitude < -60):
         signal = truth.B_POLAR_NEC.values[test & pole]
         assert abs(np.sum(error[test & pole] * signal) / np.sum(signal**2)) < 0.02
@@ -36,8 +36,8 @@ def test_readings_of_test_rows_change_nothing_that_is_fitted(tmp_path):
     held_out = np.isin(day, day[product.SPLIT == 2])
     table.loc[held_out, [*A, *B, "current"]] += 40
     second, changed = build(tmp_path / "second", table)
-    model = "calibration/model.json"
-    assert first.manifest.files[model] == second.manifest.files[model]
+    for name in ("calibration/model.json", "calibration/model.safetensors"):
+        assert first.manifest.files[name] == second.manifest.files[name]
     assert rms((changed.B_NEC - product.B_NEC).values[held_out]) > 10
 
 

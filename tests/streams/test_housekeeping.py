@@ -75,3 +75,20 @@ def test_columns_that_other_tables_claim_are_not_features(tmp_path):
 def test_a_named_column_must_exist(tmp_path):
     with pytest.raises(InputError, match=r"hk0\.csv: no column 'volts'"):
         reader(tmp_path, ([0, 10], {"amps": [1, 2]}), keys='columns = ["volts"]')
+
+
+def test_what_is_a_state_and_how_long_it_holds(tmp_path):
+    seconds = np.delete(np.arange(600) * 10, range(200, 300))
+    regular = {"valve": seconds // 700 % 2, "degrees": np.round(20 + 4 * np.sin(seconds / 900))}
+    found = reader(tmp_path, (seconds, regular))
+    assert values(found, "valve", [705, 2500]) == [1, None]
+    assert values(found, "degrees", [115, 2500]) == [20.5, None]
+
+    changed = np.cumsum(np.random.default_rng(0).integers(20, 5000, 40))
+    found = reader(tmp_path, (changed, {"setpoint": np.resize([0, 1.5, 0.5], 40)}))
+    assert values(found, "setpoint", changed[1:5] - 1) == [0, 1.5, 0.5, 0]
+
+
+def test_a_slip_in_exclude_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"no column 'amp'.*`exclude`"):
+        reader(tmp_path, ([0, 10], {"amps": [1, 2]}), keys='exclude = ["str*", "amp"]')

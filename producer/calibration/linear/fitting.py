@@ -8,14 +8,23 @@ from platmag.arrays import Bools, Floats, Ints
 from platmag.frames import lengths
 from platmag.producer.calibration.alignment import FIELD_SCALE_NT, Alignment, fit_alignments
 from platmag.producer.calibration.data import Measurements, Targets, spread
+from platmag.producer.calibration.linear.folds import validation_error
 from platmag.producer.calibration.linear.model import Linear, Sensor
 from platmag.producer.calibration.linear.selection import select_terms
-from platmag.producer.calibration.linear.terms import Term, base_columns, design_matrix, features_of
+from platmag.producer.calibration.linear.terms import (
+    PRODUCTS,
+    Term,
+    base_columns,
+    design_matrix,
+    features_of,
+)
 from platmag.producer.calibration.robust import fit_correction, huber_weights, robust_sigma
 from platmag.producer.calibration.timeline import Timeline
 from platmag.threads import in_threads
 
 _POLAR_WEIGHT = 0.25
+_LEAST_DAMPING, _DAMPINGS = 1e-8, (0, 1e-5, 1e-4, 1e-3, 1e-2)
+_DAMPING_ROWS, _DAMPING_GAIN = 20_000, 0.01
 _SHARED_ROWS = 0.7
 """Sensors that read together in this share of their rows choose their terms together."""
 
@@ -61,8 +70,15 @@ class LinearFit:
             design = design_matrix(
                 aligned / FIELD_SCALE_NT, part.time, self._timeline, own, part.features
             )
+            own_targets = targets.on(rows)
+            damping = _damping(design, own_targets.reference - aligned, own_targets, self._timeline)
             coefficients = fit_correction(
-                design, aligned, targets.reference[rows], targets.low_latitude[rows], polar_weight
+                design,
+                aligned,
+                own_targets.reference,
+                own_targets.low_latitude,
+                polar_weight,
+                damping,
             )
             return Sensor(alignment=alignment, terms=own, coefficients=coefficients)
 
@@ -95,6 +111,29 @@ class LinearFit:
         weights: Floats = huber_weights(misfit, robust_sigma(misfit[low]))
         features = self._measurements.features
         return select_terms(base, field, wanted, weights, features, rows, part, self._effort.rounds)
+
+
+def _damping(design: Floats, wanted: Floats, targets: Targets, timeline: Timeline) -> Floats:
+    """A ridge on the field's products if validation asks for one, as on a noisy mission."""
+    least = np.full(design.shape[1], _LEAST_DAMPING)
+    products = np.zeros(design.shape[1])
+    products[4 * timeline.periods :][: len(PRODUCTS)] = 1
+    low = spread(np.flatnonzero(targets.low_latitude), _DAMPING_ROWS)
+    folds = [low[targets.fold[low] == each] for each in np.unique(targets.fold[low])]
+    if len(folds) < 2:
+        return least
+    parts = [(design[rows], wanted[rows]) for rows in folds]
+    gram, cross = (
+        np.array([part.T @ part for part, _ in parts]),
+        np.array([part.T @ own for part, own in parts]),
+    )
+    ridges = [least + strength * products for strength in _DAMPINGS]
+    errors = np.sum(wanted[low] ** 2) + np.array(
+        [validation_error(gram, cross, np.diag(len(low) * ridge)) for ridge in ridges]
+    )
+    return (
+        ridges[int(np.argmin(errors))] if errors.min() < (1 - _DAMPING_GAIN) * errors[0] else least
+    )
 
 
 def _thinned(sound: Bools, targets: Targets, most_low: int) -> tuple[Ints, float]:

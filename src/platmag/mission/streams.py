@@ -1,5 +1,6 @@
 """The tables of the mission file that describe data streams."""
 
+from collections import Counter
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
@@ -73,6 +74,12 @@ class StreamTable(FilesTable):
     fill_values: list[float] = []
     decimal: Literal[".", ","] | None = None
 
+    @model_validator(mode="after")
+    def _columns_differ(self) -> Self:
+        if repeated := [name for name, uses in Counter(self.claimed_columns).items() if uses > 1]:
+            raise ValueError(f"it names a column twice, '{repeated[0]}': give each role its own")
+        return self
+
     @property
     def text_columns(self) -> list[str]:
         """The columns that are not numbers, even if they look like them."""
@@ -89,7 +96,9 @@ def _as_list_of_lists(value: object) -> object:
 
 
 class Magnetometers(StreamTable):
-    sensors: list[ThreeColumns] = Field(min_length=1, max_length=8)
+    sensors: Annotated[
+        list[ThreeColumns], Field(min_length=1, max_length=8), BeforeValidator(_as_list_of_lists)
+    ]
     unit: Literal["nT", "uT", "mG", "G", "T"]
     scale: PositiveFloat = 1.0
     breaks: list[UtcTime] = Field(default=[], max_length=24)
@@ -102,12 +111,6 @@ class Magnetometers(StreamTable):
             raise ValueError("`mounting` needs a list for each sensor, or one for all")
         if any(sorted(axis[1] for axis in axes) != ["x", "y", "z"] for axes in self.mounting):
             raise ValueError('`mounting` must name x, y and z once each, as in ["+z", "+x", "+y"]')
-        return self
-
-    @model_validator(mode="after")
-    def _columns_differ(self) -> Self:
-        if len(set(self.sensor_columns)) < len(self.sensor_columns):
-            raise ValueError("`sensors` names a column twice: give each axis its own column")
         return self
 
     @property

@@ -35,10 +35,20 @@ class States:
     values: Floats
     """The states themselves or, for text, their positions in `labels`."""
     labels: list[str] | None = None
+    max_gap_us: int | None = None
+    """For a regularly sampled column. One that is logged on change holds however long."""
+    memory: NeighbourMemory = field(default_factory=NeighbourMemory, compare=False, repr=False)
 
     def at(self, wanted_us: Ints) -> Floats:
-        """The last state logged; NaN before the first."""
-        return np.append(np.nan, self.values)[np.searchsorted(self.tai_us, wanted_us, side="right")]
+        """The last state logged; NaN before the first, and in a gap of regular samples."""
+        if not len(self.tai_us):
+            return np.full(len(wanted_us), np.nan)
+        near = self.memory.find(self.tai_us, wanted_us)
+        values = self.values.take(near.before).astype(float, copy=False)
+        values[wanted_us < self.tai_us[0]] = np.nan
+        if self.max_gap_us is not None:
+            values[near.distance_us > self.max_gap_us] = np.nan
+        return values
 
 
 @dataclass(frozen=True)

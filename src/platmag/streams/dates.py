@@ -83,6 +83,6 @@ def _read(cells: "pd.Series[str]", spelling: str, path: Path, setting: str) -> T
             time = time.dt.as_unit("us").fillna(
                 pd.to_datetime(cells, format=other, utc=True, errors="coerce")
             )
-    except ValueError as error:
+    except (ValueError, re.error) as error:
         raise InputError(f"{path}: {error}. Correct `format` of {setting}.") from error
     return time.dt.tz_localize(None).to_numpy().astype("M8[us]")

@@ -1,12 +1,10 @@
 """A housekeeping stream's columns, read a few at a time so that no step holds the whole table."""
 
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from platmag.arrays import Floats
 from platmag.errors import InputError
@@ -14,13 +12,14 @@ from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
 from platmag.streams.channel import Channel, Continuous, States, Unusable
 from platmag.streams.files import missing_column, plain_name
-from platmag.streams.numbers import is_numeric, is_text, to_floats
+from platmag.streams.numbers import as_floats, is_numeric, is_text, read_numbers, spellings
+from platmag.streams.patterns import matches_any
+from platmag.streams.states import are_states, few_levels, logged_on_change
 from platmag.streams.stream import Stream
 from platmag.streams.timeline import Timelines
 from platmag.times import SECOND_US
 
 MAX_TEXT_STATES = 64
-MAX_NUMBERED_STATES = 16
 _LONGEST_IDLE_US = 31 * 86_400 * SECOND_US
 _CELLS_PER_READ = 40_000_000
 
@@ -33,20 +32,22 @@ class HousekeepingReader:
         self._timelines = Timelines(self.stream, self._window)
         self._clocks = {name for file in self.stream.files for name in file.countings}
         offered = self._all_columns()
-        for pattern in table.columns or []:
-            if not any(_matches(column, [pattern]) for column in offered):
-                path = self.stream.files[0].path
-                raise missing_column(path, pattern, offered, self.stream.setting("columns"))
+        # A pattern may exclude nothing, but a plain name that matches nothing is a slip.
+        names = [name for name in table.exclude if not set(name) & set("*?[")]
+        for key, patterns in (("columns", table.columns or []), ("exclude", names)):
+            for pattern in patterns:
+                if not any(matches_any(column, [pattern]) for column in offered):
+                    path = self.stream.files[0].path
+                    raise missing_column(path, pattern, offered, self.stream.setting(key))
         claimed = self._claimed_columns(mission)
         offered = [column for column in offered if plain_name(column) not in claimed]
         if table.columns is not None:
-            offered = [column for column in offered if _matches(column, table.columns)]
+            offered = [column for column in offered if matches_any(column, table.columns)]
         else:
-            offered = [
-                column for column in offered if not _matches(column, self._named_by(mission))
-            ]
-        self.excluded = [column for column in offered if _matches(column, table.exclude)]
-        self.columns = [column for column in offered if not _matches(column, table.exclude)]
+            elsewhere = self._named_by(mission)
+            offered = [column for column in offered if not matches_any(column, elsewhere)]
+        self.excluded = [column for column in offered if matches_any(column, table.exclude)]
+        self.columns = [column for column in offered if not matches_any(column, table.exclude)]
 
     def require_overlap(self, magnetometers: Stream) -> None:
         """States that are logged only on change may all have been set shortly before."""
@@ -110,48 +111,57 @@ class HousekeepingReader:
                 return Unusable("time")
             if not (is_numeric(part) or is_text(part)):
                 return Unusable(f"neither numbers nor text ({part.type})")
-        numbers, words = zip(*map(to_floats, parts), strict=True)
-        values = self.stream.without_fill(np.concatenate(numbers))
-        # A few words among many measurements are error messages, not states.
-        if sum(map(len, words)) and (
-            np.isfinite(values).sum() < sum(map(len, words)) or _are_states(values)
-        ):
-            return self._text_states(parts)
-        timeline = self._timelines.of(values)
-        values = values[timeline.rows]
-        declared = _matches(name, self._table.states), _matches(name, self._table.continuous)
-        if all(declared):
+        declared, continuous = (
+            matches_any(name, each) for each in (self._table.states, self._table.continuous)
+        )
+        if declared and continuous:
             raise InputError(
                 f"{self.stream.mission.path}: '{name}' is in both `states` and `continuous` of "
                 f"[{self.stream.role}]. Take it out of one."
             )
-        if declared[0] or (not declared[1] and _are_states(values)):
-            return States(timeline.tai_us, values)
-        return Continuous(timeline.tai_us, values, timeline.max_gap_us, timeline.memory)
+        decoded = self._values(parts)
+        if decoded is None:
+            return Unusable(f"text with more than {MAX_TEXT_STATES} states")
+        timeline = self._timelines.of(decoded[0])
+        values, labels, regular = decoded[0][timeline.rows], decoded[1], timeline.regular
+        if not (labels or declared or (not continuous and are_states(values, regular=regular))):
+            return Continuous(timeline.tai_us, values, timeline.max_gap_us, timeline.memory)
+        holds = declared or logged_on_change(values, regular=regular)
+        max_gap_us = None if holds else max(timeline.max_gap_us, timeline.step_us)
+        return States(timeline.tai_us, values, labels, max_gap_us, timeline.memory)
 
-    def _text_states(self, parts: list[pa.ChunkedArray]) -> Channel:
+    def _values(self, parts: list[pa.ChunkedArray]) -> tuple[Floats, list[str] | None] | None:
+        """Numbers, or places among labels. None for text of too many states."""
+        if not any(map(is_text, parts)):
+            numbers = [as_floats(part) for part in parts]
+            return self.stream.without_fill(
+                numbers[0] if len(parts) == 1 else np.concatenate(numbers)
+            ), None
         chunks = [chunk for part in parts for chunk in part.cast(pa.string()).chunks]
-        text = pc.utf8_trim_whitespace(pa.chunked_array(chunks, pa.string()))
-        spellings = pc.unique(text).drop_null()
-        if len(spellings) > 4 * MAX_TEXT_STATES:
-            return Unusable(f"text with more than {MAX_TEXT_STATES} states")
+        distinct, places = spellings(pa.chunked_array(chunks, pa.string()))
+        values, is_word = read_numbers(distinct)
+        values, cells = (
+            self.stream.without_fill(values),
+            np.bincount(places, minlength=len(distinct)),
+        )
+        # A few words among many measurements are error messages, not states.
+        words, measured = cells[is_word].sum(), cells[np.isfinite(values)].sum()
+        if not words or (measured >= words and _are_measurements(values)):
+            return values[places], None
+        if len(distinct) > 4 * MAX_TEXT_STATES:
+            return None
         by_plain: dict[str, str] = {}
-        for spelling in sorted(spellings.to_pylist()):
+        for spelling in sorted(filter(None, distinct.to_pylist())):
             by_plain.setdefault(spelling.casefold(), spelling)
-        by_plain.pop("", None)
-        if len(by_plain) > MAX_TEXT_STATES:
-            return Unusable(f"text with more than {MAX_TEXT_STATES} states")
         keys = sorted(by_plain)
-        plain = [spelling.casefold() for spelling in spellings.to_pylist()]
-        codes = np.array([keys.index(key) if key else np.nan for key in [*plain, ""]])
-        values = codes[pc.index_in(text, spellings).fill_null(len(plain)).to_numpy()]
-        timeline = self._timelines.of(values)
-        return States(timeline.tai_us, values[timeline.rows], [by_plain[key] for key in keys])
+        codes = [keys.index(each.casefold()) if each else np.nan for each in distinct.to_pylist()]
+        labels = [by_plain[key] for key in keys]
+        return (np.array(codes, float)[places], labels) if len(keys) <= MAX_TEXT_STATES else None
 
 
-def _matches(column: str, patterns: list[str]) -> bool:
-    plain = plain_name(column)
-    return any(plain == each or fnmatchcase(plain, each) for each in map(plain_name, patterns))
+def _are_measurements(distinct: Floats) -> bool:
+    levels = few_levels(distinct)
+    return levels is None or (len(levels) > 2 and bool((levels % 1).any()))
 
 
 def _joined(parts: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
@@ -166,12 +176,3 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(column.type):
         return column.cast(column.type.value_type)
     return column.cast(pa.string()) if pa.types.is_string_view(column.type) else column
-
-
-def _are_states(values: Floats) -> bool:
-    """Two levels, or a few whole numbers."""
-    for sample in (values[:: max(1, len(values) // 1000)], values):
-        levels = np.unique(sample[np.isfinite(sample)], sorted=False)
-        if len(levels) > 2 and (len(levels) > MAX_NUMBERED_STATES or (levels % 1).any()):
-            return False
-    return True

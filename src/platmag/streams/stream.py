@@ -118,7 +118,7 @@ class Stream:
         return self.without_fill(np.concatenate(blocks)[window.order])
 
     def without_fill(self, values: Floats) -> Floats:
-        fill = np.abs(values) >= _FILL_MAGNITUDE
+        fill = (values >= _FILL_MAGNITUDE) | (values <= -_FILL_MAGNITUDE)
         for value in self.table.fill_values:
             fill |= (values == value) | (values == float(np.float32(value)))
         return np.where(fill, np.nan, values) if fill.any() else values

@@ -1,12 +1,15 @@
 """The times at which a housekeeping column has values. Most columns of a table share them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from platmag.arrays import Bools, Floats, Ints
 from platmag.streams.neighbours import LONGEST_BRIDGED_GAP_US, NeighbourMemory
 from platmag.streams.stream import Stream, Window, typical_step_us
+
+_JITTER, _FEWEST_STEPS = 0.3, 20
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,17 @@ class Timeline:
     tai_us: Ints
     max_gap_us: int
     memory: NeighbourMemory = field(default_factory=NeighbourMemory)
+
+    @cached_property
+    def step_us(self) -> int:
+        return typical_step_us([self.tai_us])
+
+    @cached_property
+    def regular(self) -> bool:
+        """Whether most of its span is sampled at one step."""
+        intervals = np.diff(self.tai_us)
+        steady = intervals[np.abs(intervals - self.step_us) <= _JITTER * self.step_us]
+        return bool(len(steady) >= _FEWEST_STEPS and 2 * steady.sum() >= intervals.sum())
 
 
 class Timelines:

@@ -1,0 +1,160 @@
+"""Each step of the default method, on a small mission that needs it."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from scipy.interpolate import make_interp_spline
+from small_mission import (
+    MISSION,
+    NOISE_NT,
+    SENSORS,
+    START,
+    add_field,
+    build,
+    errors,
+    make_table,
+    open_release,
+    rms,
+)
+
+import platmag
+from platmag.producer import training
+from platmag.producer.calibration.data import Targets
+from platmag.producer.calibration.refinement import fit_refinement
+from platmag.producer.calibration.small_network import fit_small_network
+from platmag.producer.features.feature import FeatureValues
+
+FLOOR_NT = NOISE_NT / np.sqrt(3)
+READINGS = [name for sensor in SENSORS for name in sensor]
+
+
+def stored(release):
+    return json.loads((release.path / "calibration" / "model.json").read_text())
+
+
+def used(release):
+    features = pd.read_csv(release.path / "feature_list.csv")
+    return set(features.name[features.used])
+
+
+def test_effects_that_are_nonlinear_or_act_only_in_a_mode(tmp_path):
+    table = make_table(days=3)
+    table["wheel"] = np.random.default_rng(1).normal(size=len(table))
+    effect = 40 * np.tanh(table.current) * (table["mode"] == "SCIENCE") + 8 * table.wheel**2
+    add_field(table, np.outer(effect, [1, -0.5, 0.7]))
+    _, product = build(tmp_path, table)
+    test = product.SPLIT.values == 2
+    assert rms(errors(product, table)[test]) < 1.25 * FLOOR_NT
+    assert (
+        0.9 < np.mean(np.abs(errors(product, table)[test]) < 2 * product.B_ERR.values[test]) < 0.99
+    )
+
+
+def test_a_rare_state_is_learnt_though_the_sample_misses_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "_SAMPLE_ROWS", (2500, 2500))
+    table = make_table(days=10)
+    table["valve"] = table.index % 677 == 0
+    add_field(table, np.outer(table.valve, [90, -60, 30]))
+    release, product = build(tmp_path, table)
+    assert "valve" in used(release)
+    assert stored(release)["rows_fitted"] > 2530
+    assert rms(errors(product, table)[table.valve]) < 2 * FLOOR_NT
+    assert not product.B_FLAG[table.valve.to_numpy()].any()
+
+
+def made_up_fit(rows, days):
+    random = np.random.default_rng(2)
+    time = START + np.linspace(0, days * 86_400e3, rows).astype("m8[ms]")
+    reference = random.normal(0, 20_000, (rows, 3))
+    fold = (time - START).astype("m8[D]").astype(int) % 5
+    targets = Targets(reference, random.uniform(-70, 70, rows), None, None, None, fold)
+    return time, reference[:, None] + random.normal(0, 2, (rows, 2, 3)), targets
+
+
+def test_the_small_network_is_kept_only_if_it_helps():
+    _, fields, targets = made_up_fit(20_000, 10)
+    values = np.random.default_rng(3).normal(size=(2, len(fields))).astype(np.float32)
+    features = FeatureValues(["a", "b"], values, {}, {})
+    assert fit_small_network(features, fields, targets, seed=0) is None
+    fields += 6 * np.sin(values[0] + 2 * values[1])[:, None, None]
+    fields += fit_small_network(features, fields, targets, seed=0).correction(features, fields)
+    assert rms(fields - targets.reference[:, None]) < 2.2
+
+
+def test_the_refinement_follows_the_months_without_a_step():
+    time, fields, targets = made_up_fit(40_000, 200)
+    assert fit_refinement(time, fields, targets) is None
+    wander = 10 * np.sin((time - START) / np.timedelta64(20, "D"))[:, None, None]
+    refinement = fit_refinement(time, fields + wander, targets)
+    assert rms(refinement.correction(time, fields) + wander) < 0.5
+    edge = np.array(["2011-04-30T23:59:59", "2011-05-01", "2012-01-01", "2020-01-01"], "M8[ms]")
+    before, after, later, much_later = refinement.correction(edge, fields[[0] * 4])
+    assert np.abs(after - before).max() < 1e-3
+    assert (later == much_later).all()
+
+
+def test_no_shift_is_applied_where_there_is_none(built):
+    shifts = json.loads((built / "calibration" / "model.json").read_text())["time_shifts"]
+    assert abs(shifts["magnetometers"]["seconds"]) < 0.05
+    assert list(shifts["magnetometers"]["by_period"]) == ["2011-07", "2011-08"]
+    assert not any(
+        each["applied"] for each in [shifts["magnetometers"], *shifts["housekeeping"].values()]
+    )
+
+
+def test_late_magnetometer_times_are_found_and_mended(tmp_path):
+    table = make_table(days=2)
+    late = table[["time", *READINGS]].assign(time=table.time + pd.Timedelta(seconds=2))
+    late.to_parquet(tmp_path / "late.parquet")
+    text = MISSION.replace('[magnetometers]\nfiles = "data*', '[magnetometers]\nfiles = "late')
+    release, product = build(tmp_path, table.drop(columns=READINGS), text)
+    shift = stored(release)["time_shifts"]["magnetometers"]
+    assert shift["applied"]
+    assert shift["seconds"] == pytest.approx(-2, abs=0.2)
+    residual = product.B_NEC - product.B_COR_NEC - product.B_EXT_NEC
+    assert (
+        rms(residual.values[(product.SPLIT == 2) & (np.abs(product.QDLatitude) < 50)])
+        < 1.3 * FLOOR_NT
+    )
+
+
+def test_a_late_group_is_found_and_mended(tmp_path):
+    table = make_table(days=2)
+    seconds = 16.0 * np.arange(len(table))
+    knots = np.arange(-200, seconds[-1] + 300, 150)
+    coil = make_interp_spline(knots, np.random.default_rng(4).normal(size=len(knots)))
+    table["coil"] = coil(seconds - 2)  # so it was really measured 2 s before its time
+    add_field(table, np.outer(coil(seconds), [150, -100, 60]))
+    release, _ = build(tmp_path, table, f'{MISSION}[groups]\ntorquers = ["coil"]')
+    shifts = stored(release)["time_shifts"]
+    assert shifts["housekeeping"]["torquers"]["applied"]
+    assert shifts["housekeeping"]["torquers"]["seconds"] == pytest.approx(-2, abs=0.2)
+    assert not shifts["magnetometers"]["applied"]
+
+
+def test_a_copy_of_the_natural_signal_is_never_used(tmp_path):
+    table, random = make_table(days=2), np.random.default_rng(6)
+    weather = 3 * np.sin(np.arange(len(table)) / 40)
+    across = np.cross(table[["true_x", "true_y", "true_z"]], [1, 0, 0])
+    signal = weather + 150 * table.aurora
+    add_field(
+        table, signal.to_numpy()[:, None] * across / np.linalg.norm(across, axis=1, keepdims=True)
+    )
+    table["estimate"] = signal + random.normal(0, 1, len(table))
+    release, _ = build(tmp_path, table)
+    assert not used(release) & {"estimate", "aurora"}
+
+
+def test_daytime_currents_stay_on_an_orbit_through_all_local_times(tmp_path):
+    made = platmag.simulate(
+        tmp_path / "in", start="2009-11-03", days=24, features=70, seed=3, local_time="drift"
+    )
+    product = open_release(platmag.build(made.mission, "0101", tmp_path).path)
+    product = product.isel(Timestamp=(product.SPLIT == 2) & (np.abs(product.QDLatitude) < 50))
+    truth = xr.load_dataset(made.truth).sel(Timestamp=product.Timestamp)
+    error, signal = product.B_NEC.values - truth.B_NEC.values, truth.B_DAY_NEC.values
+    assert rms(error) < 1.25 * truth.noise_floor
+    assert 1 + np.vdot(error, signal) / np.vdot(signal, signal) > 0.9
