@@ -1,6 +1,7 @@
 """Run tasks on Dask: on this machine's cores, or on a `dask.distributed` cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -44,8 +45,10 @@ class Workers:
 
 
 def _on_worker(work: Callable[[Item], Result], item: Item) -> Result:
-    with single_threaded_blas():
-        return work(item)
+    # In a thread that the worker's profiler does not sample. It holds on to the frames that it
+    # samples, which delays the closing of HDF5 objects and so moves bytes in the netCDF files.
+    with single_threaded_blas(), ThreadPoolExecutor(1) as pool:
+        return pool.submit(work, item).result()
 
 
 @contextmanager

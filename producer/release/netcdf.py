@@ -39,8 +39,7 @@ def write_netcdf(
 ) -> None:
     # Equal chunks, since a chunk takes its full room on disk even when nearly empty.
     chunk_rows = math.ceil(len(time) / math.ceil(len(time) / _MAX_CHUNK_ROWS))
-    # With a chunk cache, the bytes would depend on when Python happens to free each variable.
-    with h5netcdf.File(path, "w-", rdcc_nbytes=0) as file:
+    with h5netcdf.File(path, "w-") as file:
 
         def add(name: str, axes: tuple[str, ...], array: np.ndarray, attributes: Any) -> None:
             chunks = (chunk_rows, *array.shape[1:])
