@@ -6,18 +6,22 @@ from platmag.workflows.calibration import build, cache, explain, tune
 from platmag.workflows.gate import validate
 from platmag.workflows.inputs import fetch, inspect
 from platmag.workflows.simulation import simulate
+from platmag.workflows.studies import assimilate, compare, lithosphere
 from platmag.workflows.whole_path import demo, release
 
 __all__ = [
     "InputError",
     "PlatmagError",
     "RefusedError",
+    "assimilate",
     "build",
     "cache",
+    "compare",
     "demo",
     "explain",
     "fetch",
     "inspect",
+    "lithosphere",
     "open",
     "publish",
     "release",

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from platmag.cli import archive, calibration, gate, inputs, simulation, whole_path
+from platmag.cli import archive, calibration, gate, inputs, simulation, studies, whole_path
 from platmag.errors import InputError, PlatmagError
 from platmag.workflows.gate import GateFailedError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
 )
 
 
-for commands in (whole_path, simulation, inputs, calibration, gate, archive):
+for commands in (whole_path, simulation, inputs, calibration, gate, archive, studies):
     app.add_typer(commands.app)
 
 

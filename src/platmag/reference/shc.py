@@ -65,15 +65,21 @@ def _parse(text: str) -> Shc:
     return Shc(numbers[:epochs], coefficients, max(spline_order, 2), max(step, 1))
 
 
-def write_shc(path: Path, coefficients: Floats, epoch_year: float, comment: str) -> None:
-    """Write a static model, (N(N + 2),) in nT from degree 1, with no loss of precision."""
-    max_degree = math.isqrt(len(coefficients))
+def write_shc(path: Path, coefficients: Floats, epoch_year: float | Floats, comment: str) -> None:
+    """Write a model, in nT from degree 1, with no loss of precision.
+
+    It is static, (N(N + 2),), or linear between several epochs, (epochs, N(N + 2)).
+    """
+    table, years = np.atleast_2d(coefficients).T, np.atleast_1d(epoch_year)
+    max_degree = math.isqrt(len(table))
     labels = [
         f"{degree:4d} {(k + 1) // 2 * (1 if k % 2 else -1):4d}"
         for degree in range(1, max_degree + 1)
         for k in range(2 * degree + 1)
     ]
     lines = [f"# {line}" for line in comment.splitlines()]
-    lines += [f"1 {max_degree} 1 1 0", f"{epoch_year:.4f}"]
-    lines += [f"{label} {float(x)!r}" for label, x in zip(labels, coefficients, strict=True)]
+    lines.append(f"1 {max_degree} {len(years)} {'2 1' if len(years) > 1 else '1 0'}")
+    lines.append(" ".join(f"{year:.4f}" for year in years))
+    for label, row in zip(labels, table, strict=True):
+        lines.append(" ".join([label, *(repr(float(x)) for x in row)]))
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Science from a product: comparisons, maps of the lithosphere, and field models."""
