@@ -17,7 +17,7 @@ lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/lint-imports
 
 bench: .venv/installed-test .venv/installed-bench
-	$(BIN)/pytest tests/benchmarks/test_*.py
+	$(BIN)/pytest tests/benchmarks/test_*.py --benchmark-columns=min,mean,rounds $(BENCH)
 
 wheel-check: .venv/installed-lint
 	scripts/check_wheel.sh $(BIN)/python

@@ -8,7 +8,8 @@ import numpy as np
 from platmag.arrays import Floats
 from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.data import Measurements, Prediction, Targets, require_served
-from platmag.producer.calibration.daytime import daytime_shapes, fit_daytime_field
+from platmag.producer.calibration.daytime import fit_daytime_field
+from platmag.producer.calibration.daytime_splines import daytime_shapes
 from platmag.producer.calibration.estimator import Estimator, Model
 from platmag.producer.calibration.linear.fitting import FULL, ROUGH, LinearFit
 from platmag.producer.calibration.linear.model import Linear
