@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 
 import pytest
@@ -45,6 +46,12 @@ def test_a_mistake_is_named(tmp_path, old, new, expected):
         load(tmp_path, MISSION.replace(old, new, 1))
     assert expected in str(raised.value)
     assert "m.toml" in str(raised.value)
+
+
+def test_a_held_attitude_with_keys_for_files_gets_one_sentence(tmp_path):
+    held = '[attitude]\nframe = "lvlh"\nmax_gap = 10\n[['
+    with pytest.raises(InputError, match=r"^[^\n]*stands alone. Remove `max_gap`.$"):
+        load(tmp_path, re.sub(r"(?s)\[attitude\].*?\[\[", held, MISSION))
 
 
 def test_dates_become_utc(tmp_path):

@@ -21,12 +21,17 @@ def read(tmp_path, text, name="data.csv", **keys):
     file = TextFile(path, table, "`time`")
     column = file.require("b", "`sensors`")
     values = required_floats(file.read([column], slice(0, file.rows))[column], path, column)
-    return read_clock(file, table.time, "`time`"), values
+    return read_clock(file, table.time, "`time`", table.fill_values), values
 
 
 def dated(spelling):
     first, second = (time.item().strftime(spelling) for time in TIMES)
     return f"time,b\n{first},1234.5\n{second},-0.25\n"
+
+
+def noted(first, second, text=CLEAN, name="note"):
+    delimiter, cells = text[4], (name, first, second)
+    return "".join(f"{a}{delimiter}{b}\n" for a, b in zip(text.splitlines(), cells, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -46,6 +51,19 @@ def dated(spelling):
         "Export of 25 March, by time\n\n" + CLEAN,
         "A title,\n,\n" + CLEAN + ",\n\n",
         "# " + CLEAN + "# the end\n",
+        CLEAN.replace("5\n", "5,\n"),
+        CLEAN.replace(",b", ",b,"),
+        '"' + CLEAN.replace(",", '", "').replace("\n", '"\n"')[:-1],
+        CLEAN.replace("4.5\n", "4.5\n\ufefftime,b\n"),
+        CLEAN.replace("4.5\n", "4.5\ntime,b\n").replace(",", "  "),
+        noted(1, 2, CLEAN.replace(",", ";"), "Temp (C, board)"),
+        noted(1, 2, CLEAN.replace(",", "\t"), "Temp, C, board, top"),
+        noted('"1,2"', 1),
+        noted('"1,200"', "x"),
+        noted('"two\nlines, both short"', '5" pipe'),
+        noted("1.2", "1.3", CLEAN.replace(",", ";").replace(".", ",")),
+        dated("%Y-%jT%H:%M:%S"),
+        dated("%Y-%j %H:%M:%S.%fZ"),
         dated("%d/%m/%Y %H:%M:%S"),
         dated("%m/%d/%Y %I:%M:%S %p"),
         dated("%d.%m.%Y %H:%M:%S"),
@@ -76,6 +94,13 @@ def test_gzip(tmp_path):
         (CLEAN.replace("-0.25", "oops"), "'oops', which is not a number"),
         (CLEAN + "2011-03-25T13:0", "not a whole table"),
         ("time;b\n2011-03-25T13:00:00;1,234\n", "decimals or thousands"),
+        (noted('"ok', "x"), "row 1 of the data, the quote before 'ok"),
+        (noted('"ok', '"x').replace("\n", ",1\r"), "row 1 of the data, the quote"),
+        (noted(1, 2).replace("note\n", 'note\n# a,"b\n'), "not a whole table"),
+        (CLEAN.replace("4.5", "4.5,").replace("0.25", "0,25"), "more values than the header"),
+        (CLEAN + "b,time\n1,2011-03-25T13:00:32\n", "holds 'time'"),
+        (CLEAN.replace("-0.25", '"-0,25"'), "'b' holds '1234.5' and '-0,25'"),
+        (noted('"1,2"', 1, "time,b\n2011-03-25,12.345\n2011-03-26,7.250"), "'b' holds '12.345'"),
         ("time,b\n1301058000,1\n", "`epoch`"),
         (CLEAN.replace("time", "when"), "no column 'time'. It has when"),
         (CLEAN.replace(",b", ",c"), "no column 'b'"),
@@ -111,3 +136,37 @@ def test_counted_time(tmp_path, scale, ahead_s):
     clock["fraction"] = {"column": "b", "unit": "ms"}
     tai_us, _ = read(tmp_path, f"time,b\n{13 * 3600 + ahead_s},250\n", time=clock)
     assert tai_to_utc(tai_us)[0][0] == TIMES[0] + 250
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [("1,2", "ok", 12.345), ("1,2;20345.678", "1;1.5", 12.345), ("1,2", "2,5", 12345)],
+)
+def test_only_columns_of_numbers_tell_the_decimal_mark(tmp_path, first, second, expected):
+    text = "time;b\n2011-03-25;12.345\n2011-03-26;7.250"
+    name = "c;d" if ";" in first else "c"
+    assert read(tmp_path, noted(first, second, text, name))[1][0] == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("2011-03-25 00:00:01,500", "00:00:01.5"),
+        ("25.03.2011 00:00:01,500", "00:00:01.5"),
+        ("3/25/2011 12:12:01 AM", "00:12:01"),
+        ("3/25/2011 12:00:01 pm", "12:00:01"),
+    ],
+)
+@pytest.mark.parametrize("nothing", ["NaN", "NA"])
+def test_times_of_day_and_a_row_without_one(tmp_path, cell, expected, nothing):
+    tai_us, _ = read(tmp_path, f"time;b\n{cell};1\n{nothing};2\n")
+    assert tai_to_utc(tai_us[:1])[0] == np.datetime64(f"2011-03-25T{expected}")
+    assert tai_us[1] == NO_TIME
+
+
+def test_a_fill_value_is_no_counted_time(tmp_path):
+    clock = {"column": "time", "epoch": "2011-03-25T00:00:00", "unit": "s", "scale": "utc"}
+    clock["fraction"] = {"column": "b", "unit": "ms"}
+    text = "time,b\n5,0\n-9999,1\n0,1\n6,-9999\n"
+    tai_us, _ = read(tmp_path, text, time=clock, fill_values=[-9999, 0])
+    assert (tai_us == NO_TIME).tolist() == [False, True, True, True]

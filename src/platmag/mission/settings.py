@@ -2,7 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, NonNegativeInt, PositiveFloat, Tag, model_validator
+from pydantic import (
+    Discriminator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    Tag,
+    field_validator,
+    model_validator,
+)
 
 from platmag.mission.calibration import Analytic, Groups, Neural, TimeShifts
 from platmag.mission.gate import Gate
@@ -117,6 +125,16 @@ class Settings(Table):
     credit: Credit = Credit()
     inspect: Inspect = Inspect()
     gate: Gate = Gate()
+
+    @field_validator("attitude", mode="before")
+    @classmethod
+    def _held_frame_stands_alone(cls, table: object) -> object:
+        if isinstance(table, dict) and table.get("frame") == "lvlh":
+            others = [key for key in table if key != "frame"]
+            if others and not {"files", "time", "quaternion"} & set(others):
+                keys = ", ".join(f"`{key}`" for key in others)
+                raise ValueError(f'without `files`, frame = "lvlh" stands alone. Remove {keys}')
+        return table
 
     @property
     def streams(self) -> dict[str, StreamTable]:

@@ -1,5 +1,7 @@
 """A file's time column, as TAI microseconds."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pyarrow as pa
 
@@ -8,7 +10,7 @@ from platmag.errors import InputError
 from platmag.mission.streams import Clock, TimeUnit
 from platmag.streams.dates import parse_dates
 from platmag.streams.files import DataFile
-from platmag.streams.numbers import is_numeric, is_text, required_floats
+from platmag.streams.numbers import is_numeric, is_text, required_floats, without_fill
 from platmag.times import SECOND_US, TAI_AHEAD_US, utc_to_tai
 
 NO_TIME = np.iinfo(np.int64).min
@@ -26,7 +28,7 @@ _MICROSECONDS: dict[TimeUnit, float] = {
 _EARLIEST, _LATEST = np.datetime64("1972-01-01"), np.datetime64("2100-01-01")
 
 
-def read_clock(file: DataFile, clock: Clock, setting: str) -> Ints:
+def read_clock(file: DataFile, clock: Clock, setting: str, fills: Collection[float] = ()) -> Ints:
     """The time of each row, or NO_TIME."""
     names = [file.require(column, setting) for column in clock.columns]
     if not file.rows:
@@ -35,14 +37,15 @@ def read_clock(file: DataFile, clock: Clock, setting: str) -> Ints:
     column, leap = table[names[0]], np.zeros(file.rows, bool)
     scale = clock.scale
     if clock.epoch and clock.unit and not pa.types.is_timestamp(column.type):
-        time = np.datetime64(clock.epoch, "us") + _counted(file, table, names[0], clock.unit)
+        time = np.datetime64(clock.epoch, "us") + _counted(file, table, names[0], clock.unit, fills)
     elif counting := file.countings.get(names[0]):
-        time = counting.epoch + _counted(file, table, names[0], counting.unit)
+        time = counting.epoch + _counted(file, table, names[0], counting.unit, fills)
         scale = counting.scale or scale
     else:
         time, leap = _dated(file, column, clock, setting)
     if clock.fraction:
-        time = time + _counted(file, table, names[1], clock.fraction.unit)
+        not_zero = [fill for fill in fills if fill]  # every whole second has a fraction of zero
+        time = time + _counted(file, table, names[1], clock.fraction.unit, not_zero)
     known = (time >= _EARLIEST) & (time < _LATEST)
     if not known.any():
         raise InputError(
@@ -56,9 +59,10 @@ def read_clock(file: DataFile, clock: Clock, setting: str) -> Ints:
 
 
 def _counted(
-    file: DataFile, table: pa.Table, name: str, unit: TimeUnit
+    file: DataFile, table: pa.Table, name: str, unit: TimeUnit, fills: Collection[float]
 ) -> np.typing.NDArray[np.timedelta64]:
-    counts, size_us = required_floats(table[name], file.path, name), _MICROSECONDS[unit]
+    counts = without_fill(required_floats(table[name], file.path, name), fills)
+    size_us = _MICROSECONDS[unit]
     known = np.abs(counts) < 1e18 / size_us
     if size_us < 1:
         counts, size_us = counts * size_us, 1

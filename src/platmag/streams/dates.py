@@ -13,8 +13,11 @@ from pandas.tseries.api import guess_datetime_format
 
 from platmag.arrays import Bools, Times
 from platmag.errors import InputError
+from platmag.streams.numbers import NO_VALUE
 
 _LEAP_SECOND = r"(:\d\d):60(\D|$)"
+_COMMA_IN_SECONDS = r"(:\d\d:\d\d),(\d)"
+_DAY_OF_YEAR = r"\d{4}([-/:])\d{3}([T :])[\d:.]+(Z?)"
 _FORMAT_SAMPLES = 20
 
 
@@ -31,7 +34,9 @@ def parse_dates(
         for zone in (None, "UTC"):
             with suppress(pa.ArrowInvalid):
                 return text.cast(pa.timestamp("ns", zone)).to_numpy().astype("M8[us]"), leap
-    cells = text.to_pandas().replace("", None)
+    if "," not in (date_format or ""):
+        text = pc.replace_substring_regex(text, _COMMA_IN_SECONDS, r"\1.\2")
+    cells = pc.if_else(pc.match_substring_regex(text, NO_VALUE), None, text).to_pandas()
     formats = [date_format] if date_format else _possible_formats(cells.dropna())
     readings = {spelling: _read(cells, spelling, path, setting) for spelling in formats}
     unread = {spelling: cells[np.isnat(time)].dropna() for spelling, time in readings.items()}
@@ -57,8 +62,10 @@ def _possible_formats(cells: "pd.Series[str]") -> list[str]:
     formats = ["ISO8601"]
     with warnings.catch_warnings(action="ignore"):
         for cell in cells.iloc[:: max(1, len(cells) // _FORMAT_SAMPLES)]:
-            # pandas recognises a 12-hour clock only in the morning.
-            morning = re.sub(r"(?i)(?<=\d\d) ?[ap]m$", lambda half: half[0][:-2] + "AM", cell)
+            if parts := re.fullmatch(_DAY_OF_YEAR, cell):
+                formats.append("%Y{}%j{}%H:%M:%S{}".format(*parts.groups()))
+            # pandas recognises a 12-hour clock only from 1 to 11 in the morning.
+            morning = re.sub(r"(?i)\d\d?(:[\d:.]+ ?)[ap]m$", r"01\1AM", cell)
             guesses = (guess_datetime_format(morning, dayfirst=first) for first in (True, False))
             formats += [guess for guess in guesses if guess and _is_full_date(guess)]
     return list(dict.fromkeys(formats))

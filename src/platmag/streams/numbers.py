@@ -1,9 +1,7 @@
 """Numbers that were written as text."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +10,10 @@ import pyarrow.compute as pc
 from platmag.arrays import Bools, Floats, Ints
 from platmag.errors import InputError
 
-DecimalMark = Literal[".", ","]
+NO_VALUE = r"(?i)^(|-+|\?|na[nt]|n/?a|<na>|#n/a|#[a-z/0]+[!?]|null|none|missing)$"
 
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf|infinity)$"
-_NO_VALUE = r"(?i)^(|-+|\?|n/?a|#n/a|#[a-z/0]+[!?]|null|none|missing)$"
-_GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{separators}]\d{{3}})+({mark}\d*)?$"
-_GROUPED_BY_POINTS = _GROUPED.format(separators=". '\u00a0\u202f", mark=",")
-_GROUPED_BY_COMMAS = _GROUPED.format(separators=", '\u00a0\u202f", mark=r"\.")
-_DECIMAL_COMMA = r"^[-+]?\d*,\d+([eE][-+]?\d+)?$"
+_FILL_MAGNITUDE = 1e30
 
 
 def is_text(column: pa.ChunkedArray) -> bool:
@@ -44,7 +38,7 @@ def spellings(column: pa.ChunkedArray) -> tuple[pa.Array, Ints]:
 def read_numbers(text: pa.Array) -> tuple[Floats, Bools]:
     """The numbers in trimmed cells, NaN elsewhere, and which cells hold some other text."""
     number = pc.match_substring_regex(text, _NUMBER)
-    word = pc.invert(pc.or_(number, pc.match_substring_regex(text, _NO_VALUE)))
+    word = pc.invert(pc.or_(number, pc.match_substring_regex(text, NO_VALUE)))
     values = pc.if_else(number, text, None).cast(pa.float64())
     return values.to_numpy(zero_copy_only=False), word.to_numpy(zero_copy_only=False)
 
@@ -70,55 +64,8 @@ def required_floats(column: pa.ChunkedArray, path: Path, name: str) -> Floats:
     return values[places]
 
 
-def with_decimal_points(
-    cells: pa.Table, path: Path, mark: DecimalMark | None, keep: Collection[str]
-) -> pa.Table:
-    """Turn a text table's columns into numbers where they hold nothing else, `keep` aside."""
-    names, columns = cells.column_names, cells.columns
-    positions = [position for position, name in enumerate(names) if name not in keep]
-    plain = {position: _cast_if_numbers(columns[position]) for position in positions}
-    mark = mark or _decimal_mark([column for column in plain.values() if is_text(column)], path)
-    for position in positions:
-        if mark == "," or is_text(plain[position]):
-            plain[position] = _cast_if_numbers(_respell(columns[position], mark))
-        columns[position] = plain[position]
-    return pa.table(columns, names=names)
-
-
-def _cast_if_numbers(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    with suppress(pa.ArrowInvalid):
-        return column.cast(pa.float64())
-    return column
-
-
-def _decimal_mark(columns: list[pa.ChunkedArray], path: Path) -> DecimalMark:
-    """The mark that some cell proves. "1,234" alone proves neither."""
-    unclear = None
-    for column in columns:
-        cells = column.filter(pc.match_substring(column, ","))
-        as_groups = pc.match_substring_regex(cells, _GROUPED_BY_COMMAS)
-        as_decimal = pc.match_substring_regex(cells, f"{_DECIMAL_COMMA}|{_GROUPED_BY_POINTS}")
-        if pc.any(pc.and_not(as_decimal, as_groups)).as_py():
-            return ","
-        if pc.any(pc.and_not(as_groups, as_decimal)).as_py():
-            return "."
-        unclear = unclear or next(iter(cells.filter(as_groups)[:1].to_pylist()), None)
-    if unclear:
-        raise InputError(
-            f"{path}: the comma in '{unclear}' may mark decimals or thousands. "
-            'Add decimal = "," or decimal = "." to this stream\'s table in the mission file.'
-        )
-    return "."
-
-
-def _respell(column: pa.ChunkedArray, mark: DecimalMark) -> pa.ChunkedArray:
-    text = pc.replace_substring(column, "\u2212", "-")
-    grouped = pc.match_substring_regex(
-        text, _GROUPED_BY_POINTS if mark == "," else _GROUPED_BY_COMMAS
-    )
-    if pc.any(grouped).as_py():
-        text = pc.if_else(grouped, pc.replace_substring_regex(text, rf"[^-+\d{mark}]", ""), text)
-    if mark == ",":
-        decimal = pc.match_substring_regex(text, _DECIMAL_COMMA)
-        text = pc.if_else(decimal, pc.replace_substring(text, ",", "."), text)
-    return text
+def without_fill(values: Floats, fill_values: Collection[float]) -> Floats:
+    fill = (values >= _FILL_MAGNITUDE) | (values <= -_FILL_MAGNITUDE)
+    for value in fill_values:
+        fill |= (values == value) | (values == float(np.float32(value)))
+    return np.where(fill, np.nan, values) if fill.any() else values

@@ -13,11 +13,10 @@ from platmag.progress import steps
 from platmag.streams.clock import NO_TIME, read_clock
 from platmag.streams.files import DataFile
 from platmag.streams.formats import open_file
-from platmag.streams.numbers import required_floats
+from platmag.streams.numbers import required_floats, without_fill
 from platmag.times import SECOND_US, tai_to_utc, utc_to_tai
 
 DEFAULT_MAX_GAP_US = 16 * SECOND_US
-_FILL_MAGNITUDE = 1e30
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,10 @@ class Stream:
         self.mission, self.role, self.table = mission, role, table
         paths = steps(mission.data_files(role, table.files), f"Opening {role}")
         self.files = [open_file(path, table, role) for path in paths]
-        self.clocks = [read_clock(file, table.time, self.setting("time")) for file in self.files]
+        self.clocks = [
+            read_clock(file, table.time, self.setting("time"), table.fill_values)
+            for file in self.files
+        ]
         known = [clock[clock != NO_TIME] for clock in self.clocks]
         self.rows_without_time = sum(map(len, self.clocks)) - sum(map(len, known))
         self._extents = [(time.min(), time.max()) if len(time) else (0, -1) for time in known]
@@ -118,10 +120,7 @@ class Stream:
         return self.without_fill(np.concatenate(blocks)[window.order])
 
     def without_fill(self, values: Floats) -> Floats:
-        fill = (values >= _FILL_MAGNITUDE) | (values <= -_FILL_MAGNITUDE)
-        for value in self.table.fill_values:
-            fill |= (values == value) | (values == float(np.float32(value)))
-        return np.where(fill, np.nan, values) if fill.any() else values
+        return without_fill(values, self.table.fill_values)
 
 
 def typical_step_us(clocks: list[Ints]) -> int:

@@ -1,7 +1,6 @@
 """Text tables, plain or compressed: parsed once, and then read from a temporary copy."""
 
 import csv
-import re
 from collections.abc import Hashable
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -11,9 +10,9 @@ import pyarrow as pa
 from platmag.errors import InputError
 from platmag.mission.streams import StreamTable
 from platmag.streams.cells import BLANKS, BLOCK_BYTES, DELIMITERS, read_cells
+from platmag.streams.decimals import with_decimal_points
 from platmag.streams.files import DataFile, missing_column, plain_name
 from platmag.streams.grace import grace_header
-from platmag.streams.numbers import with_decimal_points
 from platmag.streams.parquet import ParquetFile
 from platmag.streams.spill import spill
 
@@ -32,6 +31,9 @@ class TextFile(DataFile):
         try:
             with pa.input_stream(path) as stream:
                 head = stream.read(BLOCK_BYTES).splitlines()
+                # A compressed file cannot be sought in, and is refused if it is cut short.
+                end = stream.read_at(1, status.st_size - 1) if head and stream.seekable() else b""
+            self.may_be_cut = end.isdigit() or end == b"."
             if table.format == "grace-l1b":
                 skipped, names = grace_header(path, head)
                 delimiter = BLANKS
@@ -42,7 +44,8 @@ class TextFile(DataFile):
             key = (path.resolve(), status.st_ctime_ns, status.st_size, skipped, keep, table.decimal)
             copy = _in_use.get(key)
             if copy is None:
-                cells = read_cells(path, skipped, delimiter, names)
+                width = _row_width(head[skipped:], delimiter, names)
+                cells = read_cells(path, skipped, delimiter, names, width)
                 values = with_decimal_points(cells, path, table.decimal, keep)
                 copy = _in_use[key] = spill([values])
         except (pa.ArrowInvalid, UnicodeDecodeError, csv.Error) as error:
@@ -58,6 +61,19 @@ class TextFile(DataFile):
         return self._copy.read(columns, rows)
 
 
+def _split(line: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _row_width(lines: list[bytes], delimiter: str, names: list[str]) -> int:
+    """The header's width, unless it or the rows alone end in a delimiter."""
+    first = next((line for line in lines if line.strip() and not line.startswith(b"#")), b"")
+    cells = _split(first.decode(), delimiter)
+    surplus = names[len(cells) :] + cells[len(names) :]
+    return len(cells) if surplus == [""] and delimiter != BLANKS else len(names)
+
+
 def _find_header(
     path: Path, head: list[bytes], table: StreamTable, setting: str
 ) -> tuple[int, str, list[str]]:
@@ -69,16 +85,18 @@ def _find_header(
         line = raw.decode("utf-8-sig").lstrip("# ").rstrip(" ")
         if candidates and line.lstrip('"-')[:1].isdigit():
             break
-        delimited = re.search(f"[{DELIMITERS}]", line)
-        delimiter = csv.Sniffer().sniff(line, DELIMITERS).delimiter if delimited else BLANKS
-        names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        names = [name.strip() for name in names]
+        splits = {each: _split(line, each) for each in DELIMITERS if each in line}
+        splits = splits or {BLANKS: _split(line, BLANKS)}
+        delimiter, names = max(
+            splits.items(),
+            key=lambda split: (len(wanted.intersection(map(plain_name, split[1]))), len(split[1])),
+        )
         named = [plain_name(name) for name in names if name]
         if plain_name(table.time.column) in named and len(named) > 1:
             # A title may mention the time too. The header names most, and comes last.
             rank = len(wanted.intersection(named)), number
             candidates.append((rank, (number + 1, delimiter, names)))
-        if len(named) > len(widest) and (delimited or not widest):
+        if len(named) > len(widest) and (delimiter != BLANKS or not widest):
             widest = [name for name in names if name]
     if candidates:
         return max(candidates)[1]
