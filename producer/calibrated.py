@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation
 
-from platmag.arrays import Bools, Floats
+from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.producer.calibration.data import Measurements, Prediction
 from platmag.producer.calibration.estimator import Model
 from platmag.producer.features.feature import Feature
@@ -16,6 +17,7 @@ from platmag.product.schema import BFlag, Split
 from platmag.streams.neighbours import find_neighbours
 from platmag.times import SECOND_US, utc_to_tai
 
+_CLOSE_STEPS, _FEWEST_NEIGHBOURS = 2.5, 4
 _BLOCK_ROWS = 16_384
 
 
@@ -90,7 +92,8 @@ class Applier:
         made_up = (
             prediction.filled | measurements.features.any_filled() | measurements.features.any_far()
         )
-        return self.outliers.flag(rows, replace(prediction, filled=made_up))
+        flagged = self.outliers.flag(rows, replace(prediction, filled=made_up))
+        return flagged | _isolated(rows.time) if self.store.shift_s else flagged
 
     def _predict(self, measurements: Measurements) -> Prediction:
         """In blocks, which bound the memory and stay in the processor's cache."""
@@ -117,15 +120,26 @@ def _on_time(rows: Rows, residual: Floats, sound: Bools, shift_s: float) -> Floa
 
     Only the residual is interpolated, since the whole field curves too much between samples.
     """
-    if sound.sum() < 2:
+    if sound.sum() < _FEWEST_NEIGHBOURS:
         return residual
     wanted_us = utc_to_tai(rows.time[sound])
     near = find_neighbours(wanted_us + round(shift_s * SECOND_US), wanted_us)
-    before, after = residual[sound][near.before], residual[sound][near.after]
     width_us = wanted_us[near.after] - wanted_us[near.before]
-    close = (width_us > 0) & (width_us < 2.5 * np.median(np.diff(wanted_us)))
+    close = (width_us > 0) & (width_us < _CLOSE_STEPS * np.median(np.diff(wanted_us)))
+    seconds = (wanted_us - wanted_us[0]) / SECOND_US
     moved = residual.copy()
-    moved[np.flatnonzero(sound)[close]] = (before + near.fraction[:, None] * (after - before))[
-        close
-    ]
+    moved[np.flatnonzero(sound)[close]] = make_interp_spline(seconds + shift_s, residual[sound])(
+        seconds[close]
+    )
     return moved
+
+
+def _isolated(time: Times) -> Bools:
+    """Rows among too few others to tell how fast the field changes there."""
+    if len(time) < _FEWEST_NEIGHBOURS:
+        return np.ones(len(time), bool)
+    reach = _FEWEST_NEIGHBOURS * np.median(np.diff(time))
+    nearby: Ints = np.searchsorted(time, time + reach, "right") - np.searchsorted(
+        time, time - reach
+    )
+    return nearby < _FEWEST_NEIGHBOURS

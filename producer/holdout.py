@@ -4,7 +4,9 @@ Neighbouring rows are nearly equal, so whole days are held out. The choice depen
 activity alone, never on a reading.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 import numpy as np
@@ -27,7 +29,13 @@ class Holdout:
 
 
 def hold_out(
-    time: Times, orbit: Ints, informative: Bools, seed: int, *, random_rows: bool = False
+    time: Times,
+    orbit: Ints,
+    informative: Bools,
+    seed: int,
+    *,
+    breaks: Sequence[datetime] = (),
+    random_rows: bool = False,
 ) -> Holdout:
     """`informative` marks the rows that can calibrate or test: quiet, and at low latitudes."""
     random = np.random.default_rng(seed)
@@ -36,6 +44,12 @@ def hold_out(
     by_day = len(_full_blocks(block, informative)) >= _FEWEST_DAYS
     block = block if by_day else orbit
     candidates = _full_blocks(block, informative)
+    # The fullest block of each period between breaks is always trained on.
+    for own in np.split(
+        np.where(informative, block, -1), np.searchsorted(time, np.sort(np.array(breaks, "M8[ms]")))
+    ):
+        if len(breaks) and own.max(initial=-1) >= 0:
+            candidates = candidates[candidates != np.bincount(own[own >= 0]).argmax()]
     rows = np.bincount(block, informative)
     month = time[np.searchsorted(block, candidates)].astype("M8[M]")
     test_block = np.zeros(len(rows), bool)

@@ -9,6 +9,7 @@ from scipy.interpolate import make_interp_spline
 from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.indices import Activity
 from platmag.mission.settings import Selection
+from platmag.mission.spans import is_excluded
 from platmag.product.schema import QUIET_MAX_DST_NT, QUIET_MAX_KP, BFlag
 from platmag.times import SECOND_US, utc_to_tai
 
@@ -112,13 +113,10 @@ class RowStore:
 
     def selected(self, time: Times, across_gap: Bools) -> tuple[Bools, Ints]:
         """Which rows are quiet, and their B_FLAG."""
-        excluded = np.zeros(len(time), bool)
-        for period in self.selection.exclude:
-            excluded |= (time >= np.datetime64(period.start)) & (time < np.datetime64(period.end))
         b_flag = (
             across_gap * int(BFlag.INTERPOLATED_ACROSS_GAP)
             | self.activity.unknown(time) * int(BFlag.INDEX_MISSING)
-            | excluded * int(BFlag.EXCLUDED)
+            | is_excluded(time, self.selection.exclude) * int(BFlag.EXCLUDED)
         )
         quiet = self.activity.quiet(time, self.selection.max_kp, self.selection.max_dst)
         return quiet, b_flag.astype(np.int8)

@@ -64,6 +64,7 @@ def start_run(inputs: Inputs, workers: Workers, scratch: Path) -> Iterator[Run]:
         prepared.orbit,
         prepared.usable & prepared.low_latitude,
         settings.seed,
+        breaks=settings.magnetometers.breaks,
         random_rows=settings.selection.split == "random",
     )
     try:

@@ -59,7 +59,8 @@ class _Joint:
         return solution
 
     def beyond_calibration(self, solution: Floats) -> Floats:
-        return self.wanted - self._design @ solution[self.kind == _CALIBRATION].reshape(3, -1).T
+        fitted: Floats = self._design @ solution[self.kind == _CALIBRATION].reshape(3, -1).T
+        return self.wanted - fitted
 
 
 def fit_daytime_field(
@@ -79,7 +80,8 @@ def fit_daytime_field(
         return None
     # These currents vary from day to day, which the satellite's own do not.
     joint = _Joint(leftover, to_nec[rows], splines.shape[1], 0)
-    spell, strength = (time - time[0]) // _SPELL, np.ones((len(time), 1))
+    spell = (time - time[0]) // _SPELL
+    strength: Floats = np.ones((len(time), 1))
     for _ in range(_STRENGTH_ROUNDS):
         columns = splines[rows] * strength[rows] * leftover.root
         solution = joint.solve(joint.equations(columns, np.ones(len(rows), bool)))

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse
 
 from platmag.arrays import Ints, Times
+from platmag.mission.spans import period_of
 from platmag.producer.fitted import Fitted
 
 _DRIFT_REACH = 0.25
@@ -34,7 +35,7 @@ class Timeline(Fitted):
         return len(self.breaks) + 1
 
     def period(self, time: Times) -> Ints:
-        return np.searchsorted(np.array(self.breaks, "M8[ms]"), time, side="right")
+        return period_of(time, self.breaks)
 
 
 def hats(knots: Sequence[datetime], time: Times) -> scipy.sparse.csr_array:

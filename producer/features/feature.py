@@ -13,6 +13,14 @@ _FAR_IN_RANGES = 3.0
 
 
 @dataclass(frozen=True)
+class Filling:
+    """How a column is read between its samples. Other days of it must be read alike."""
+
+    last_value: bool
+    max_gap_us: int | None
+
+
+@dataclass(frozen=True)
 class Source:
     name: str
     stream: str
@@ -21,6 +29,7 @@ class Source:
     """If given, the feature is 1 in this state of the column and 0 in the others."""
     seen: tuple[str | float, ...] = ()
     """If given, the feature is 1 in any state but these. It only serves to flag such rows."""
+    filling: Filling | None = None
 
 
 @dataclass(frozen=True)
@@ -56,9 +65,7 @@ class Feature:
     @staticmethod
     def of_unseen_states(column: Source, seen: tuple[str | float, ...]) -> "Feature":
         """Far outside its range wherever it is 1."""
-        source = Source(
-            f"{column.name} in an unseen state", column.stream, column.column, seen=seen
-        )
+        source = replace(column, name=f"{column.name} in an unseen state", seen=seen)
         return Feature(source, Scaling(mean=0, std=1, lowest=0, highest=0))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from platmag.arrays import Floats, Ints, Times
 from platmag.producer.calibration.data import spread
+from platmag.producer.features.feature import Filling
 from platmag.producer.features.giveaways import named_giveaway
 from platmag.producer.features.telemetry import Batch, Column
 from platmag.producer.fitted import Array, Fitted
@@ -32,6 +33,8 @@ class SampledColumn(Fitted):
     missing_share: float | None = None
     states: list[str | float | None] = []
     labels: list[str] | None = None
+    filling: Filling | None = None
+    discrete: bool = False
     centre: float = 0.0
     about_centre: Array | None = None
     """Measurements are kept in single precision, and states exactly."""
@@ -47,14 +50,17 @@ class SampledColumn(Fitted):
             return bare.model_copy(update={"dropped": f"missing in {missing:.0%} of rows"})
         if is_constant(values):
             return bare.model_copy(update={"dropped": CONSTANT})
-        states, labels = (column.states, column.labels) if column else ([None], None)
-        centre = (
-            float(np.nanmedian(values[np.isfinite(values)][:1001])) if states == [None] else 0.0
-        )
-        kept = (values - centre).astype(np.float32) if states == [None] or labels else values
-        return bare.model_copy(
-            update={"states": states, "labels": labels, "centre": centre, "about_centre": kept}
-        )
+        if column:
+            kind = {
+                key: getattr(column, key) for key in ("states", "labels", "filling", "discrete")
+            }
+        else:
+            kind = {"states": [None]}
+        if column and column.discrete and not column.labels:
+            return bare.model_copy(update=kind | {"about_centre": values})
+        centre = float(np.quantile(values[np.isfinite(values)][:1001], 0.5, method="nearest"))
+        kept = (values - centre).astype(np.float32)
+        return bare.model_copy(update=kind | {"centre": centre, "about_centre": kept})
 
     @property
     def seen(self) -> tuple[str | float, ...]:

@@ -55,11 +55,13 @@ def survey(
         rare_spells += column.rare_spells
         if column.dropped:
             screen.drop(telemetry.source(column.stream, column.name), column)
-        elif column.states != [None]:
-            whole = telemetry.source(column.stream, column.name)
+        elif column.discrete:
+            whole = replace(telemetry.source(column.stream, column.name), filling=column.filling)
             unseen[column.stream, column.name] = Feature.of_unseen_states(whole, column.seen)
         for state in column.states:
-            source = telemetry.source(column.stream, column.name, state)
+            source = replace(
+                telemetry.source(column.stream, column.name, state), filling=column.filling
+            )
             screen.consider(source, column, encode(source, column.labels, column.values))
     for name, values in added_features(sample, f107).items():
         column = SampledColumn.of(ADDED, name, values, float(np.isnan(values).mean()))

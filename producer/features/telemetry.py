@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from platmag.errors import InputError
 from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
 from platmag.producer.calibration.data import spread
-from platmag.producer.features.feature import Source
+from platmag.producer.features.feature import Filling, Source
 from platmag.producer.shifts import Shifts
 from platmag.streams.channel import Continuous, States, Unusable
 from platmag.streams.files import MAX_COLUMNS, plain_name
@@ -42,6 +42,28 @@ class Column:
 
     def at(self, tai_us: Ints) -> Floats:
         return self.channel.at(tai_us + self.lookup_us if self.lookup_us else tai_us)
+
+    @property
+    def filling(self) -> Filling:
+        return Filling(isinstance(self.channel, States), self.channel.max_gap_us)
+
+    def filled_as(self, trained: Filling | None) -> "Column":
+        """A few days of a column can look like another kind than the whole mission did."""
+        own, samples = self.filling, (self.channel.tai_us, self.channel.values)
+        if not trained or (own.last_value, not own.max_gap_us) == (
+            trained.last_value,
+            not trained.max_gap_us,
+        ):
+            return self
+        if trained.last_value or self.labels or not trained.max_gap_us:
+            return replace(self, channel=States(*samples, self.labels, trained.max_gap_us))
+        return replace(self, channel=Continuous(*samples, trained.max_gap_us))
+
+    @property
+    def discrete(self) -> bool:
+        return isinstance(self.channel, States) and bool(
+            self.labels or few_levels(self.channel.values) is not None
+        )
 
     @property
     def labels(self) -> list[str] | None:
@@ -143,10 +165,7 @@ class Telemetry:
             if isinstance(channel, Unusable):
                 yield name, channel
             else:
-                group = shifts.group_of(
-                    batch.stream, name, continuous=isinstance(channel, Continuous)
-                )
-                yield name, Column(channel, group, shifts.lookup_us(group))
+                yield name, self._shifted(batch.stream, name, channel, shifts)
 
     def evaluate(
         self, batch: Batch, sources: list[Source], tai_us: Ints, shifts: Shifts
@@ -158,10 +177,19 @@ class Telemetry:
                     f"{self._mission.path}: the calibration uses '{name}' of [{batch.stream}], "
                     f"which here is {column.reason}. Give files like those that it was trained on."
                 )
+            own = [each for each in sources if (each.stream, each.column) == (batch.stream, name)]
+            column = self._shifted(
+                batch.stream, name, column.filled_as(own[0].filling).channel, shifts
+            )
             values = column.at(tai_us)
-            for source in sources:
-                if (source.stream, source.column) == (batch.stream, name):
-                    yield source, encode(source, column.labels, values), column.group
+            for source in own:
+                yield source, encode(source, column.labels, values), column.group
+
+    def _shifted(
+        self, stream: str, name: str, channel: Continuous | States, shifts: Shifts
+    ) -> Column:
+        group = shifts.group_of(stream, name, continuous=isinstance(channel, Continuous))
+        return Column(channel, group, shifts.lookup_us(group))
 
     def _require(self, sources: list[Source], offered: dict[str, list[str]]) -> None:
         known = {(stream, plain_name(name)) for stream, names in offered.items() for name in names}

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import numpy as np
 import pytest
 
@@ -33,3 +35,12 @@ def test_the_random_split_is_an_option():
     holdout = hold_out(time, orbit, np.ones(len(time), bool), 0, random_rows=True)
     assert len(set(time[holdout.test].astype("M8[D]"))) == 20
     assert 0.17 < holdout.test.mean() < 0.23
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_day_between_two_breaks_is_trained_on(seed):
+    time, orbit = mission(5)
+    breaks = [datetime(2011, 1, 22), datetime(2011, 1, 23)]
+    holdout = hold_out(time, orbit, np.ones(len(time), bool), seed, breaks=breaks)
+    assert holdout.test.any()
+    assert not holdout.test[192:288].any()

@@ -44,6 +44,8 @@ def test_effects_that_are_nonlinear_or_act_only_in_a_mode(tmp_path):
     table = make_table(days=3)
     table["wheel"] = np.random.default_rng(1).normal(size=len(table))
     effect = 40 * np.tanh(table.current) * (table["mode"] == "SCIENCE") + 8 * table.wheel**2
+    table[["left", "right"]] = np.random.default_rng(2).normal(size=(len(table), 2))
+    effect += 12 * table.left * table.right
     add_field(table, np.outer(effect, [1, -0.5, 0.7]))
     _, product = build(tmp_path, table)
     test = product.SPLIT.values == 2

@@ -12,6 +12,7 @@ from small_mission import (
     MISSION,
     NOISE_NT,
     SENSORS,
+    add_field,
     errors,
     make_table,
     open_release,
@@ -197,3 +198,20 @@ def test_a_stored_calibration_is_refused_where_it_does_not_fit(stored, tmp_path)
     }.items():
         with pytest.raises(InputError, match=expected):
             build(tmp_path, **{"calibration": source, **options})
+
+
+def test_new_days_are_read_as_the_training_days_were(tmp_path):
+    table = make_table(days=3)
+    log = pd.DataFrame({"time": table.time[::150], "setting": np.resize([0, 1.5, 0.5], 108)})
+    table["relay"] = (table.index // 70 % 2).astype(float)
+    effect = 40 * log.setting.reindex(table.index).ffill() + 30 * table.relay
+    add_field(table, np.outer(effect, [1, 0.5, -1]))
+    text = f'{MISSION}[[housekeeping]]\nfiles = "log.csv"\ntime = "time"\n'
+    for name, rows in (("old", log[:72]), ("new", log[72:77])):
+        (tmp_path / name).mkdir()
+        rows.to_csv(tmp_path / name / "log.csv", index=False)
+    source = build(tmp_path / "old", table[:10_800], text)[0].path
+    table.loc[11_000:11_009, "relay"] = 2
+    _, product = build(tmp_path / "new", table[10_800:11_550], text, calibration=source)
+    assert np.flatnonzero(product.B_FLAG & 8).tolist() == list(range(200, 210))
+    assert rms(errors(product, table)[product.B_FLAG == 0]) < NOISE_NT

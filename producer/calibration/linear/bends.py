@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from platmag.arrays import Floats
+from platmag.producer.calibration.data import spread
 from platmag.producer.calibration.linear.terms import Factor, Shape, Term, features_of, shape_values
 from platmag.producer.features.feature import FeatureValues
 
 _KNOT_QUANTILES = (0.03, 0.12, 0.3, 0.5, 0.7, 0.88, 0.97)
 _MOST_FACTORS = 3
-_MOST_PARENTS = 48
+_MOST_PARENTS = 64
+_PAIRS, _PAIR_PRODUCTS, _FEWEST_PAIR_ROWS = 20, 10**9, 1500
 _BENDS, _PRODUCTS, _PLAIN = 60, 100, 15
 _GAIN_PARENTS, _GAIN_PARTNERS = 6, 8
 
@@ -33,14 +35,16 @@ class Bends:
             for name, limit in zip(features.names, limits, strict=True)
         }
 
-    def propose(self, terms: list[Term], residuals: Floats) -> list[Shape]:
-        """`residuals` are those of the terms so far."""
+    def propose(self, terms: list[Term], residuals: Floats, *, any_pair: bool) -> list[Shape]:
+        """`residuals` are those of the terms so far. `any_pair` tries all pairs too."""
         residuals = _main_directions(residuals).astype(np.float32)
         names, used = self._features.names, features_of(terms)
         plain = [(Factor(name),) for name in names]
         squares = [(factor, factor) for factor in self._held.values()]
         bends = [(bend,) for name in used for bend in self._bends(name)]
-        parents = list(dict.fromkeys(map(self._as_parent, terms)))
+        parents = list(
+            dict.fromkeys([*((self._held[name],) for name in used), *map(self._as_parent, terms)])
+        )
         gains = [self._as_parent(term) for term in terms if term.kind == "gain"][:_GAIN_PARENTS]
         parents = [shape for shape in parents if len(shape) < _MOST_FACTORS][:_MOST_PARENTS]
         proposed = [
@@ -49,6 +53,7 @@ class Bends:
             *self._best(squares, residuals, _PLAIN),
             *self._best(bends, residuals, _BENDS),
             *self._best_products(parents, residuals),
+            *(self._best_pairs(residuals) if any_pair else []),
             # What matches the residuals as a gain need not match them as an offset.
             *(
                 (bend,)
@@ -107,6 +112,21 @@ class Bends:
             scores.append(match / (np.square(centred) @ own_squares.T + 1e-6))
         best = np.argsort(np.concatenate(scores), axis=None)[::-1][:_PRODUCTS]
         return [(*parents[number % len(parents)], held[number // len(parents)]) for number in best]
+
+    def _best_pairs(self, residuals: Floats) -> list[Shape]:
+        """Two features of zero mean can act together, and show nothing alone."""
+        held = list(self._held.values())
+        rows = spread(
+            np.arange(len(residuals)), max(_FEWEST_PAIR_ROWS, _PAIR_PRODUCTS // len(held) ** 2)
+        )
+        part = self._features.on(rows)
+        centred = np.array([factor.values(part) for factor in held])
+        match = sum(
+            np.square((centred * direction) @ centred.T) for direction in residuals[rows, -2:].T
+        )
+        squares = np.square(centred)
+        best = np.argsort(np.triu(match / (squares @ squares.T + 1), 1), axis=None)[::-1][:_PAIRS]
+        return [(held[number // len(held)], held[number % len(held)]) for number in best]
 
 
 def _main_directions(residuals: Floats) -> Floats:

@@ -38,8 +38,8 @@ class Effort:
     """Of bends and products."""
 
 
-ROUGH = Effort(selection_rows=20_000, fit_rows=30_000, rounds=2)
-FULL = Effort(selection_rows=50_000, fit_rows=200_000, rounds=5)
+ROUGH = Effort(selection_rows=20_000, fit_rows=30_000, rounds=3)
+FULL = Effort(selection_rows=50_000, fit_rows=200_000, rounds=6)
 
 
 class LinearFit:

@@ -8,12 +8,14 @@ import numpy as np
 from platmag.arrays import Floats, Ints
 
 _RIDGE = 1e-8
+_SAY = 0.03
 
 
 @dataclass(frozen=True)
 class Attempt:
     width: int
     error: float
+    by_fold: Floats
     coefficients: Floats
     polar_change: Floats
     """What the new columns change on the polar rows."""
@@ -21,13 +23,18 @@ class Attempt:
     """How much more the new columns change the fit at high latitudes than at low, in rms."""
 
 
-def validation_error(gram: Floats, cross: Floats, penalty: Floats) -> float:
+def fold_errors(gram: Floats, cross: Floats, penalty: Floats) -> Floats:
     """The squared error, less the targets' own squares, of each fold's fit from the others.
 
     `gram` and `cross` have a fold in each row.
     """
     fits = np.linalg.solve(gram.sum(axis=0) + penalty - gram, cross.sum(axis=0) - cross)
-    return float(np.sum(fits * (gram @ fits - 2 * cross)))
+    errors: Floats = np.sum(fits * (gram @ fits - 2 * cross), axis=(1, 2))
+    return errors
+
+
+def validation_error(gram: Floats, cross: Floats, penalty: Floats) -> float:
+    return float(fold_errors(gram, cross, penalty).sum())
 
 
 class Folds:
@@ -44,6 +51,7 @@ class Folds:
         self._coefficients: Floats = np.empty((0, wanted.shape[1]))
         self._total = float(np.square(wanted).sum())
         self.width, self.error = 0, self._total
+        self._by_fold: Floats = np.zeros(len(self._parts))
 
     def attempt(self, columns: Floats, polar_columns: Floats) -> Attempt:
         """Try columns after the kept ones. The next attempt overwrites them, unless kept."""
@@ -56,7 +64,8 @@ class Folds:
             self._cross[number, new] = columns[part].T @ self._wanted[part]
         gram, cross = self._gram[:, :width, :width], self._cross[:, :width]
         ridge = _RIDGE * len(columns) * np.eye(width)
-        error = max(self._total + validation_error(gram, cross, ridge), _RIDGE)
+        by_fold = fold_errors(gram, cross, ridge)
+        error = max(self._total + float(by_fold.sum()), _RIDGE)
         whole = gram.sum(axis=0) + ridge
         coefficients = np.linalg.solve(whole, cross.sum(axis=0))
         change = coefficients.copy()
@@ -65,12 +74,17 @@ class Folds:
         polar_change = self._polar[:width].T @ change
         high = np.square(polar_change).sum() / max(1, len(polar_columns))
         return Attempt(
-            width, error, coefficients, polar_change, float(np.sqrt(high / (low + _RIDGE)))
+            width, error, by_fold, coefficients, polar_change, float(np.sqrt(high / (low + _RIDGE)))
         )
 
     def keep(self, attempt: Attempt) -> None:
         self.width, self.error = attempt.width, attempt.error
-        self._coefficients = attempt.coefficients
+        self._coefficients, self._by_fold = attempt.coefficients, attempt.by_fold
+
+    def most_agree(self, attempt: Attempt) -> bool:
+        """Whether more folds gain than lose. One that it hardly touches has no say."""
+        gains = self._by_fold - attempt.by_fold
+        return bool(np.sign(gains[np.abs(gains) > _SAY * np.abs(gains).max()]).sum() > 0)
 
     def prune(self, groups: list[Ints], needed: list[float]) -> list[int]:
         """Which groups of columns each still remove their needed share of the error."""

@@ -21,10 +21,12 @@ _ROWS_PER_COLUMN = 25
 _PATIENCE = 10
 _MIN_IMPROVEMENT = 4e-4
 """Share of the validation error that each column must remove."""
-_PLAIN_IMPROVEMENT = 4e-3
-"""Before bends and products have had their turn, weaker plain features are mostly stand-ins."""
+_MIN_IMPROVEMENT = 4e-4
+"""Share of the validation error that each column must remove."""
+_EARLY_IMPROVEMENT = 5e-3
+"""While a large effect is unexplained, weaker terms are mostly stand-ins for it."""
 _FILL_COST = 0.5
-"""And this much more for each share of the rows that it would newly mark as filled in."""
+"""A term must gain this much more for each share of the rows that it newly marks as filled."""
 _POLAR_RATIO = 2.0
 _AURORAL_RATIO, _AURORAL_SHARE_ALONG = 3.0, 0.1
 _POLAR_ROWS = 5000
@@ -47,10 +49,11 @@ def select_terms(
     if not features.names or len(np.unique(targets.fold[targets.low_latitude])) < 2:
         return []
     search = _Search(base, field, wanted, weights, features, rows, targets)
-    search.extend([(Factor(name),) for name in features.names], _PLAIN_IMPROVEMENT)
+    search.extend([(Factor(name),) for name in features.names], _EARLY_IMPROVEMENT)
     bends = Bends(search.low_features)
-    for _ in range(rounds):
-        if not search.extend(bends.propose(search.terms, search.state.residuals), _MIN_IMPROVEMENT):
+    for number in range(rounds):
+        shapes = bends.propose(search.terms, search.state.residuals, any_pair=number < 2)
+        if not search.extend(shapes, _MIN_IMPROVEMENT if number else _EARLY_IMPROVEMENT) and number:
             break
     return search.pruned()
 
@@ -118,6 +121,8 @@ class _Search:
         if attempt.polar_ratio > _AURORAL_RATIO and self._only_turns_the_field(attempt):
             return False
         if 1 - attempt.error / self._folds.error <= needed * caution + fill_cost:
+            return False
+        if not self._folds.most_agree(attempt):
             return False
         self.terms.append(term)
         self._columns.append(np.arange(self._folds.width, attempt.width))

@@ -124,7 +124,8 @@ class HousekeepingReader:
             return Unusable(f"text with more than {MAX_TEXT_STATES} states")
         timeline = self._timelines.of(decoded[0])
         values, labels, regular = decoded[0][timeline.rows], decoded[1], timeline.regular
-        if not (labels or declared or (not continuous and are_states(values, regular=regular))):
+        inferred = not continuous and (timeline.sporadic or are_states(values, regular=regular))
+        if not (labels or declared or inferred):
             return Continuous(timeline.tai_us, values, timeline.max_gap_us, timeline.memory)
         holds = declared or logged_on_change(values, regular=regular)
         max_gap_us = None if holds else max(timeline.max_gap_us, timeline.step_us)

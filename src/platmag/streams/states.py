@@ -9,7 +9,7 @@ _GLANCE = 2000
 _LADDER_LEVELS, _LADDER_SHARE = 5, 0.9
 _ALWAYS = 0.99
 _SELDOM = 0.2
-_SAMPLES_PER_LEVEL = 4
+_SAMPLES_PER_LEVEL = 2
 
 
 def changes(values: Floats) -> Ints:

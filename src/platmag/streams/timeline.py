@@ -27,6 +27,13 @@ class Timeline:
         return typical_step_us([self.tai_us])
 
     @cached_property
+    def sporadic(self) -> bool:
+        """Far apart and at no steady step, as in a log of commands."""
+        intervals = np.diff(self.tai_us)
+        steady = np.abs(intervals - self.step_us) <= _JITTER * self.step_us
+        return bool(self.step_us > LONGEST_BRIDGED_GAP_US and steady.mean() < 0.5)
+
+    @cached_property
     def regular(self) -> bool:
         """Whether most of its span is sampled at one step."""
         intervals = np.diff(self.tai_us)
