@@ -102,6 +102,19 @@ def test_a_lost_catalog_is_restored_from_the_archives_own_folders(passed_release
     assert contents(archive) == before
 
 
+def test_the_versions_of_a_lost_catalog_are_named(passed_release, archive, address, run):
+    assert "is missing" not in run("publish", passed_release(), address)[1]
+    publish(passed_release(name="b", archive_path="A/b"), address)
+    (archive / "catalog.yaml").unlink()
+    status, output = run("publish", passed_release(version="0102"), address)
+    assert (status, "lacks goce/v0101, A/b/v0101. Publish" in output) == (0, True)
+
+
+def test_a_release_that_was_built_in_the_archive_is_named(archive):
+    with pytest.raises(InputError, match="was built in"):
+        publish(add_report(make_release(archive / "goce" / "v0101")), archive)
+
+
 def test_a_damaged_copy_is_named_and_can_be_replaced(passed_release, archive):
     release = passed_release()
     folder = Path(publish(release, archive).folder)
@@ -126,7 +139,7 @@ def test_a_foreign_catalog_is_kept(passed_release, archive, text):
     [
         ("format: 1", "format: 2", "newer platmag"),
         ("aliases:", "aliases:\n  mine: goce_v0101", "edited"),
-        ("/goce/v0101/netcdf", "/goce/v0100/netcdf", "edited"),
+        ("}/goce/v0101", "}/goce/v0100", "edited"),
         ("2010-02: netcdf", "2010-02: ../netcdf", "edited"),
         ("    gate:", "    unknown: 1\n      gate:", "edited"),
     ],

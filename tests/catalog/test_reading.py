@@ -80,19 +80,24 @@ def test_one_month_fetches_one_file(passed_release, archive, web, entry):
     assert web.months_fetched() == {"201003"}
 
 
-def test_a_folder_that_an_ftp_server_shows_needs_its_public_url_once(passed_release, archive, ftp):
+@any_length
+@pytest.mark.parametrize("folder", ["", "/archive"])
+def test_a_folder_that_an_ftp_server_shows(passed_release, tmp_path, ftp, folder, time):
+    publish(passed_release(time=time), f"{tmp_path}{folder}")
+    assert_holds(intake.open_catalog(f"{ftp.url}{folder}/catalog.yaml")["goce"], time)
+
+
+@any_length
+def test_a_folder_whose_name_looks_like_a_pattern(passed_release, tmp_path, time):
+    publication = publish(passed_release(time=time), tmp_path / "a[1]")
+    assert_holds(intake.open_catalog(publication.catalog)["goce"], time)
+
+
+def test_the_public_url_is_kept(passed_release, archive, ftp):
     publish(passed_release(), archive, public_url=f"{ftp.url}/archive/")
     publication = publish(passed_release(version="0102", seed=2), archive)
     assert publication.catalog == f"{ftp.url}/archive/catalog.yaml"
     assert_holds(intake.open_catalog(publication.catalog)["goce"], seed=2)
-
-
-def test_the_public_url_replaces_the_publishers_host(passed_release, archive, ftp):
-    release, public = passed_release(), ftp.url.replace("127.0.0.1", "localhost")
-    publish(release, f"{ftp.url}/archive")
-    publication = publish(release, f"{ftp.url}/archive", public_url=f"{public}/archive")
-    assert "127.0.0.1" not in (archive / "catalog.yaml").read_text()
-    assert_holds(intake.open_catalog(publication.catalog)["goce"])
 
 
 def test_without_platmag_from_ftp_and_then_moved(passed_release, archive, ftp, web):

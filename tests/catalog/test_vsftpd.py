@@ -105,6 +105,12 @@ def test_publish_verify_withdraw_and_read(vsftpd, passed_release, authority, mon
     assert_holds(catalog["goce_v0102"], seed=2)
 
 
+def test_intake_reads_an_archive_that_was_published_to_its_folder(vsftpd, passed_release):
+    server, home = vsftpd
+    platmag.publish(passed_release(time=THREE_MONTHS), home)
+    assert_holds(intake.open_catalog(f"ftp://{server}{home}/catalog.yaml")["goce"], THREE_MONTHS)
+
+
 @pytest.mark.parametrize("greeting", ["Grüße"])
 def test_a_greeting_that_is_not_utf8_is_no_obstacle(vsftpd, passed_release):
     server, home = vsftpd
