@@ -91,3 +91,18 @@ def test_bad_input_is_status_2_with_a_sentence(run, tmp_path, expected):
 def test_bad_usage_is_status_2(run, tmp_path, option):
     write_mission(tmp_path)
     assert run(f"build mission.toml --out out {option}")[0] == 2
+
+
+@pytest.mark.parametrize("login", ["ftp://u:hunter2", "u:hunter2", r"ftps://u:a@//b\hunter2"])
+@pytest.mark.parametrize(
+    "line", ["release {} a --version 0101 --out o", "verify a {}", "{}", "inspect --json={}"]
+)
+def test_a_password_in_the_wrong_argument_is_not_echoed(run, line, login):
+    status, output, error = run(line.format(f"{login}@127.0.0.1/x"))
+    assert (status, "hunter2" in output + error) == (2, False)
+    assert "u:***@127.0.0.1" in error or "--json" in line
+
+
+def test_out_as_the_archive_is_refused_before_the_build(run, tmp_path):
+    status, _, error = run(f"release mission.toml out --version 0101 --out {tmp_path}/out/")
+    assert (status, "both --out and the archive" in error) == (2, True)

@@ -2,10 +2,12 @@
 
 import signal
 import sys
+from contextlib import redirect_stderr
 
 import typer
 
 from platmag.cli import archive, calibration, gate, inputs, simulation, studies, whole_path
+from platmag.cli.masking import MaskedStream, passwords_in
 from platmag.errors import InputError, PlatmagError
 from platmag.workflows.gate import GateFailedError
 
@@ -26,6 +28,12 @@ for commands in (whole_path, simulation, inputs, calibration, gate, archive, stu
 def main() -> None:
     # As an exception, so that a terminated run still clears away its half-written folder.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    passwords = passwords_in(sys.argv[1:])
+    with redirect_stderr(MaskedStream(sys.stderr, passwords) if passwords else sys.stderr):
+        _run()
+
+
+def _run() -> None:
     try:
         app(prog_name="platmag")
     except PlatmagError as error:

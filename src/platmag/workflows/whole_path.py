@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from platmag.errors import InputError
 from platmag.workflows import PathLike
 from platmag.workflows.archive import check_archive, publish
 from platmag.workflows.calibration import build
@@ -59,6 +60,8 @@ def release(
         "allow_plain_password": allow_plain_password,
     }
     check_archive(archive, **access)
+    if Path(out).resolve() == Path(archive).resolve():
+        raise InputError(f"{out} is both --out and the archive. Give each a folder of its own.")
     built = build(
         mission,
         version,
