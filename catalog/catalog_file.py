@@ -57,7 +57,10 @@ def _outline(document: dict[str, Any]) -> dict[str, Any]:
     """Which name leads to which files. Reader arguments may differ between platmag versions."""
     return document | {
         "entries": {name: entry["kwargs"]["data"] for name, entry in document["entries"].items()},
-        "data": {name: data["kwargs"]["url"] for name, data in document["data"].items()},
+        "data": {
+            name: (data["kwargs"]["storage_options"]["dir"], data["kwargs"]["url"])
+            for name, data in document["data"].items()
+        },
     }
 
 
@@ -68,13 +71,13 @@ def _document(contents: Contents) -> dict[str, Any]:
     for name, listing in sorted(names.items()):
         if name == listing.entry:
             files, key = list(listing.months.values()), f"{name}-files"
-            data[key] = _data(contents, listing, files)
-            entries[name] = _reader(key, len(files), listing.model_dump())
+            data[key] = _data(listing, files)
+            entries[name] = _reader(key, listing.model_dump())
         about = listing.model_dump(include={"name", "version", "simulated", "withdrawn"})
         for month, file in listing.months.items():
             key = f"{listing.entry}_{month}-file"
-            data[key] = _data(contents, listing, [file])
-            entries[f"{name}_{month}"] = _reader(key, 1, about)
+            data[key] = _data(listing, [file])
+            entries[f"{name}_{month}"] = _reader(key, about)
     return {
         "version": 2,
         "metadata": {
@@ -88,7 +91,7 @@ def _document(contents: Contents) -> dict[str, Any]:
     }
 
 
-def _reader(data_key: str, months: int, metadata: dict[str, Any]) -> dict[str, Any]:
+def _reader(data_key: str, metadata: dict[str, Any]) -> dict[str, Any]:
     return {
         "reader": "intake.readers.readers:XArrayDatasetReader",
         "output_instance": "xarray:Dataset",
@@ -97,26 +100,32 @@ def _reader(data_key: str, months: int, metadata: dict[str, Any]) -> dict[str, A
             "engine": "h5netcdf",
             "open_local": True,
             "chunks": {},
-            **({"combine": "nested", "concat_dim": TIME, **JOIN_MONTHS} if months > 1 else {}),
+            "combine": "nested",
+            "concat_dim": TIME,
+            **JOIN_MONTHS,
         },
         "metadata": _inert(metadata),
         "user_parameters": {},
     }
 
 
-def _data(contents: Contents, listing: Listing, files: list[str]) -> dict[str, Any]:
-    """Named files, fetched whole: a server needs neither listings nor range requests."""
-    urls = [f"simplecache::{{CATALOG_DIR}}/{listing.folder}/{name}" for name in files]
+def _data(listing: Listing, files: list[str]) -> dict[str, Any]:
+    """Named files, fetched whole: a server needs neither listings nor range requests.
+
+    Intake's CATALOG_DIR lacks the host of an FTP server. So the server comes from CATALOG_PATH,
+    whose own path fsspec ignores at the end of a chain, and `dir` leads to the release's folder.
+    """
+    urls = [f"simplecache::dir://{name}::{{CATALOG_PATH}}" for name in files]
     return {
         "datatype": "intake.readers.datatypes:HDF5",
         "kwargs": {
-            # Intake does not fetch a list of one.
-            "url": urls if len(urls) > 1 else urls[0],
+            # Intake does not fetch a list of one. With a star, it treats one file as it does many.
+            "url": urls if len(urls) > 1 else f"{urls[0]}*",
             "storage_options": {
                 # fsspec keeps a cache for each set of options. With the hash among them, an
                 # archive made anew at the same address is not answered from the old one's files.
                 "simplecache": {"manifest_sha256": listing.manifest_sha256},
-                **contents.model_dump(include={"ftp"}, exclude_none=True),
+                "dir": {"path": f"{{CATALOG_DIR}}/{listing.folder}"},
             },
         },
         "metadata": {},

@@ -58,17 +58,10 @@ class Listing(_Record):
         return f"{self.name}_v{self.version}"
 
 
-class FtpServer(_Record):
-    host: str = Field(pattern=r"^[\w.:-]+$")
-    port: int
-
-
 class Contents(_Record):
     listings: list[Listing] = []
     """By name, and then by version."""
     public_url: str | None = None
-    ftp: FtpServer | None = None
-    """Intake forgets the host of a catalog that it read over FTP, so the catalog must name it."""
 
     @property
     def newest(self) -> dict[str, Listing]:

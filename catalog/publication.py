@@ -1,7 +1,6 @@
 """Add a release that passed the gate to an archive."""
 
 from dataclasses import dataclass
-from ftplib import FTP_PORT
 from pathlib import Path
 
 from platmag.catalog.approval import ApprovedRelease, approve
@@ -9,16 +8,19 @@ from platmag.catalog.checksums import checksums_sha256, read_checksums
 from platmag.catalog.claim import exclusively
 from platmag.catalog.describing import listing_of
 from platmag.catalog.front import find_contents, write_contents
-from platmag.catalog.listing import Contents, FtpServer, Listing
+from platmag.catalog.listing import Contents, Listing
 from platmag.catalog.stores import store_at, using
 from platmag.catalog.stores.access import Access
 from platmag.catalog.stores.address import CATALOG_NAME, Url, parse_address, parse_public_url
 from platmag.catalog.stores.folder import FolderStore
 from platmag.catalog.stores.store import Store
 from platmag.catalog.trees import damage, in_brief
+from platmag.catalog.unlisted import version_folders
 from platmag.catalog.upload import upload
 from platmag.errors import InputError, RefusedError
+from platmag.product.integrity import CHECKSUMS_NAME
 from platmag.product.manifest import MANIFEST_NAME
+from platmag.progress import say
 
 
 @dataclass(frozen=True)
@@ -60,13 +62,25 @@ def publish(
         raise InputError(f"The archive {store.root} lies within the release. Name another folder.")
     with using(store, "publish to"):
         approved = approve(folder)
+        if isinstance(store, FolderStore):
+            _refuse_build_folder(store.root, approved)
         job = f"{approved.manifest.name}_v{approved.manifest.version}"
         return exclusively(store, job, lambda claim: _add(store, claim, approved, public_url))
 
 
+def _refuse_build_folder(archive: Path, release: ApprovedRelease) -> None:
+    """A published copy may be published onto itself, to restore a lost catalog."""
+    in_place = (archive / release.archive_folder).resolve() == release.folder.resolve()
+    if in_place and not (release.folder / CHECKSUMS_NAME).exists():
+        raise InputError(
+            f"{release.folder} was built in {archive}, where its published copy would go. "
+            "Name another folder as the archive."
+        )
+
+
 def _add(store: Store, claim: str, release: ApprovedRelease, public_url: str | None) -> Publication:
     """Store the files and then the catalog, each unless it is there."""
-    before = find_contents(store) or Contents()
+    before = find_contents(store) or _first_contents(store, release)
     listing = listing_of(release, release.hashes)
     _refuse_clashes(store, before, listing)
     earlier = next((old for old in before.listings if old.entry == listing.entry), None)
@@ -77,9 +91,9 @@ def _add(store: Store, claim: str, release: ApprovedRelease, public_url: str | N
     else:
         upload(store, claim, release)
         listing = listing.model_copy(update={"withdrawn": earlier and earlier.withdrawn})
-    contents = _addressed(before.including(listing), store, public_url)
+    public = before.public_url if public_url is None else parse_public_url(public_url)
+    contents = before.including(listing).model_copy(update={"public_url": public})
     write_contents(store, claim, contents)
-    public = contents.public_url
     return Publication(
         catalog=f"{public}/{CATALOG_NAME}" if public else store.place(CATALOG_NAME),
         folder=store.place(listing.folder),
@@ -92,13 +106,14 @@ def _add(store: Store, claim: str, release: ApprovedRelease, public_url: str | N
     )
 
 
-def _addressed(contents: Contents, store: Store, public_url: str | None) -> Contents:
-    """A public URL stays until another is given. Without one, readers use the publisher's host."""
-    public = contents.public_url if public_url is None else parse_public_url(public_url)
-    url, server = parse_address(public or store.location), contents.ftp
-    if isinstance(url, Url) and url.scheme.startswith("ftp"):
-        server = FtpServer(host=url.host, port=url.port or FTP_PORT)
-    return contents.model_copy(update={"public_url": public, "ftp": server})
+def _first_contents(store: Store, release: ApprovedRelease) -> Contents:
+    """Other versions are named and not restored: only the lost catalog knew the withdrawals."""
+    if others := [folder for folder in version_folders(store) if folder != release.archive_folder]:
+        say(
+            f"{store.place(CATALOG_NAME)} is missing, so the new one lacks {', '.join(others)}. "
+            "Publish each of those again, which copies nothing, and repeat any withdrawals."
+        )
+    return Contents()
 
 
 def _refuse_clashes(store: Store, contents: Contents, new: Listing) -> None:
