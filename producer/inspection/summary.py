@@ -4,17 +4,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints
+from platmag.arrays import Ints
 from platmag.errors import InputError
 from platmag.indices import mission_activity
 from platmag.mission import Mission
-from platmag.mission.streams import Axes, Housekeeping
+from platmag.mission.streams import Housekeeping
+from platmag.producer.inspection.attitude import uncalibrated_mismatch
 from platmag.producer.inspection.case import Case
 from platmag.producer.inspection.findings import find
+from platmag.producer.inspection.mounting import mounted_readings
 from platmag.producer.inspection.sample import Sampler
 from platmag.reference.field import ReferenceModel, mission_reference
 from platmag.streams.housekeeping import HousekeepingReader
 from platmag.streams.stream import Stream
+from platmag.streams.text import TextFile
 from platmag.streams.track import TrackReader
 from platmag.threads import single_threaded_blas
 from platmag.times import SECOND_US, tai_to_utc
@@ -71,9 +74,10 @@ def inspect(mission: Mission) -> Inspection:
     own = _summary(magnetometers, times_us)
     report = Inspection(own.rows, own.start, own.end, [own])
     _add_coverage(report, mission, model, times_us)
+    streams = [magnetometers]
     try:
         reader = TrackReader(mission, magnetometers)
-        report.streams += [_summary(stream, times_us) for stream in reader.streams[1:]]
+        streams += reader.streams[1:]
         with single_threaded_blas():
             _add_residuals(report, Case.of(Sampler(mission, reader, model)))
     except InputError as error:
@@ -82,10 +86,15 @@ def inspect(mission: Mission) -> Inspection:
         if isinstance(table, Housekeeping):
             try:
                 housekeeping = HousekeepingReader(mission, role, table)
-                report.streams.append(_summary(housekeeping.stream, times_us))
+                streams.append(housekeeping.stream)
                 housekeeping.require_overlap(magnetometers)
             except InputError as error:
                 report.problems.append(str(error))
+    report.streams += [_summary(stream, times_us) for stream in streams[1:]]
+    texts = (file for stream in streams for file in stream.files if isinstance(file, TextFile))
+    if cut := sorted({str(file.path) for file in texts if file.may_be_cut}):
+        which = cut[0] + (f" and {len(cut) - 1} more" if cut[1:] else "")
+        report.notes.append(f"{which}: no line end after the last number. Check that it is whole.")
     return report
 
 
@@ -136,8 +145,7 @@ def _add_residuals(report: Inspection, case: Case) -> None:
         return
     report.reference = case.sampler.field.describe(tai_to_utc(sample.tai_us)[0])
     for sensor, misfit in enumerate(case.misfits):
-        axes = mounting[sensor % len(mounting)] if mounting else ("+x", "+y", "+z")
-        difference = sample.readings[:, sensor] @ _to_satellite(axes) - sample.reference
+        difference = mounted_readings(case, sensor) - sample.reference
         difference = difference[np.isfinite(difference[:, 0])]
         mean, std = (
             f(difference, axis=0).round(2).tolist() if len(difference) else None
@@ -145,7 +153,9 @@ def _add_residuals(report: Inspection, case: Case) -> None:
         )
         report.sensors.append(SensorSummary(mean, std, misfit if np.isfinite(misfit) else None))
     if not np.isfinite(case.misfit):
-        report.notes.append("Less than an orbit of readings: too few to test attitude and clocks.")
+        report.notes.append("Less than an orbit of readings: too few for most of the checks.")
+        if not mounting and (mismatch := uncalibrated_mismatch(case)):
+            report.notes.append(f"{mismatch} If the sensor is turned instead, set `mounting`.")
     elif case.misfit > case.good_fit_nt:
         report.notes.append("The readings follow the field poorly, unless housekeeping mends that.")
     for finding in find(case):
@@ -153,9 +163,3 @@ def _add_residuals(report: Inspection, case: Case) -> None:
             report.overruled.append(finding.sentence)
         else:
             report.problems.append(finding.advice)
-
-
-def _to_satellite(axes: Axes) -> Floats:
-    return np.array(
-        [int(f"{sign}1") * np.eye(3)["xyz".index(axis)] for sign, axis in map(tuple, axes)]
-    )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
-from small_mission import MISSION, SENSORS, START, make_table, write_mission
+from small_mission import MISSION, SENSORS, START, TRUE_IN_SATELLITE, make_table, write_mission
 
 from platmag import InputError
 from platmag.frames import nec_to_itrf, to_geocentric, to_geodetic
@@ -259,3 +259,24 @@ def test_json_is_all_that_is_printed_and_indices_are_not_needed(tmp_path):
     report = json.loads(done.stdout)
     assert (done.returncode, report["rows"], len(report["problems"])) == (2, 5400, 1)
     assert "no `kp` or `dst`" in report["notes"][0]
+
+
+@pytest.mark.parametrize("frame", ["gcrs", "itrf"])
+@pytest.mark.parametrize("mounting", ["", 'mounting = ["+x", "+y", "+z"]'])
+def test_a_wrong_frame_in_under_an_orbit_stops_only_a_known_mounting(tmp_path, frame, mounting):
+    table = make_table()[:100]
+    table = put(table, READINGS, np.tile(table[TRUE_IN_SATELLITE] + 300, len(SENSORS)))
+    text = MISSION.replace('"nT"', f'"nT"\n{mounting}')
+    text = re.sub(r'(?s)(\[attitude\].*?frame = )"itrf"', rf'\1"{frame}"', text)
+    report = inspect(write_mission(tmp_path, turned(table, to_gcrs(table)), text))
+    named = ['`frame` to "gcrs"' in "".join(said) for said in (report.problems, report.notes)]
+    assert named == ([bool(mounting), not mounting] if frame == "itrf" else [False, False])
+    assert len(report.problems) == named[0]
+
+
+@pytest.mark.parametrize("cut", [0, 3])
+def test_a_text_file_that_ends_inside_a_number_is_noted(tmp_path, cut):
+    text = make_table()[:100].assign(last=1234.5).to_csv(index=False)
+    (tmp_path / "d.csv").write_text(text[: len(text) - cut])
+    report = inspect(write_mission(tmp_path, text=MISSION.replace("data*.parquet", "d.csv")))
+    assert sum("d.csv: no line end" in note for note in report.notes) == bool(cut)
