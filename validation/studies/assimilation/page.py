@@ -25,6 +25,10 @@ _CURVES: dict[str, dict[str, Any]] = {
     "difference": {"label": "Difference", "color": ORANGE, "linestyle": "", "marker": "."},
 }
 _WORST_MISFIT = 1.5
+_SYSTEMATIC_ERRORS = (
+    "The uncertainty allows for a platform's offsets, scale and alignment. Other errors that "
+    "repeat from orbit to orbit make the true error larger, at low degrees most of all."
+)
 
 
 def assimilation_page(
@@ -41,7 +45,7 @@ def assimilation_page(
     if misfit > _WORST_MISFIT:
         page.notes.append("So the uncertainties are too small. Raise [noise] in the priors.")
     if history.platforms:
-        page.notes.append(CIRCULARITY)
+        page.notes += [CIRCULARITY, _SYSTEMATIC_ERRORS]
     against = f", and of the difference from {numbers['model']}" if given else ""
     spectra = [
         Picture(f"spectrum_{name}", f"{title}.", partial(_draw_spectra, numbers[name], unit))
