@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from platmag.arrays import Bools, Ints, Times
+from platmag.arrays import Ints, Times
 from platmag.indices import Activity, mission_activity
 from platmag.mission import Mission
+from platmag.mission.spans import period_of
 from platmag.product.manifest import Manifest, RowCounts
 from platmag.reference.field import ReferenceModel, mission_reference
 from platmag.streams.track import TrackReader
@@ -33,9 +34,7 @@ class Subject:
         return mission_activity(self.mission)
 
     def period_of(self, time: Times) -> Ints:
-        """How many of the magnetometers' `breaks` have passed."""
-        breaks = np.array(sorted(self.mission.settings.magnetometers.breaks), "M8[us]")
-        return np.searchsorted(breaks, time, side="right")
+        return period_of(time, self.mission.settings.magnetometers.breaks)
 
     @cached_property
     def declared_days(self) -> dict[np.datetime64, dict[np.datetime64, RowCounts]]:
@@ -54,20 +53,3 @@ class Subject:
             for month, days in self.declared_days.items()
             if any(counts.written for counts in days.values())
         ]
-
-    @cached_property
-    def exclusions(self) -> Times:
-        """The mission's excluded spans, shape (n, 2), in order and with overlaps merged."""
-        spans: list[list[np.datetime64]] = []
-        for span in sorted(self.mission.settings.selection.exclude, key=lambda span: span.start):
-            start, end = np.datetime64(span.start, "us"), np.datetime64(span.end, "us")
-            if spans and start <= spans[-1][1]:
-                spans[-1][1] = max(spans[-1][1], end)
-            else:
-                spans.append([start, end])
-        return np.array(spans, dtype="M8[us]").reshape(-1, 2)
-
-    def is_excluded(self, time: Times) -> Bools:
-        edges_passed = np.searchsorted(self.exclusions.ravel(), time, side="right")
-        excluded: Bools = edges_passed % 2 == 1
-        return excluded

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from platmag.mission.spans import period_of
 from platmag.producer.inspection.misfit import Judge, spread
 from platmag.producer.inspection.sample import ORBIT_US, Sample, Sampler
-from platmag.times import SECOND_US
+from platmag.times import SECOND_US, tai_to_utc
 
 CLOCK_NODES_S = (-80, -40, 40, 80)
 ORBIT_STEP_S = 240
@@ -33,7 +34,8 @@ class Case:
         return 1 + _SHIFTS_S.index(shift_s)
 
     def judge_of(self, sample: Sample, sensor: int) -> Judge:
-        segments = np.searchsorted(self.sampler.breaks_us, sample.tai_us, side="right")
+        time, _ = tai_to_utc(sample.tai_us)
+        segments = period_of(time, self.sampler.settings.magnetometers.breaks)
         return Judge(sample.readings[:, sensor], segments)
 
     @cached_property

@@ -7,12 +7,13 @@ import numpy as np
 
 from platmag.arrays import Floats, Ints
 from platmag.mission import Mission
+from platmag.mission.spans import is_excluded
 from platmag.producer.inspection.field import BestField
 from platmag.producer.inspection.geometry import Geometry, close_groups, read_geometry
 from platmag.reference.field import ReferenceModel
 from platmag.streams.readings import read_sensors
 from platmag.streams.track import TrackReader
-from platmag.times import SECOND_US, utc_to_tai
+from platmag.times import SECOND_US, tai_to_utc
 
 ORBIT_US = 5700 * SECOND_US
 WINDOWS, _ROWS_PER_WINDOW = 16, 200
@@ -38,16 +39,12 @@ class Sampler:
     def __init__(self, mission: Mission, reader: TrackReader, model: ReferenceModel) -> None:
         self.mission, self.reader, self.field = mission, reader, BestField(model)
         self.settings = mission.settings
-        self.breaks_us = utc_to_tai(np.sort(np.array(self.settings.magnetometers.breaks, "M8[us]")))
 
     @cached_property
     def times_us(self) -> Ints:
         """The magnetometers' times, thinned, without the periods that the mission file excludes."""
         times = self.reader.magnetometers.times_us(_TIMES_HELD)
-        periods = self.settings.selection.exclude
-        for start, end in (utc_to_tai(np.array([p.start, p.end], "M8[us]")) for p in periods):
-            times = times[(times < start) | (times >= end)]
-        return times
+        return times[~is_excluded(tai_to_utc(times)[0], self.settings.selection.exclude)]
 
     @cached_property
     def rows_per_orbit(self) -> int:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from platmag.mission.spans import excluded_spans, is_excluded
 from platmag.product.schema import LOW_LATITUDE, Split
 from platmag.streams.track import OUTSIDE_SPAN, REPEATED_TIME
 from platmag.validation.check import Check
@@ -18,6 +19,7 @@ _NOT_LOSSES = (OUTSIDE_SPAN, REPEATED_TIME)
 class Coverage(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
+        self._exclusions = subject.mission.settings.selection.exclude
         self._share = self.limit(
             "coverage", "the share of rows with B_FLAG 0", self.gate.min_coverage, at_least=True
         )
@@ -43,14 +45,14 @@ class Coverage(Check):
         days = self.subject.declared_days[month]
         with_losses = np.array([day for day, n in days.items() if _lost(n.left_out)], "M8[D]")
         count = 0
-        for start, end in np.clip(self.subject.exclusions, month, month + 1):
+        for start, end in np.clip(excluded_spans(self._exclusions), month, month + 1):
             if start < end and ((with_losses < end) & (with_losses + 1 > start)).any():
                 counts = self.subject.tracks.read(start, end).counts
                 count += sum(_lost(day.left_out) for day in counts.values())
         return count
 
     def observe(self, month: Month) -> None:
-        counts, excluded = self._months[month.name], self.subject.is_excluded(month.time)
+        counts, excluded = self._months[month.name], is_excluded(month.time, self._exclusions)
         has_field = np.isfinite(month["B_NEC"]).all(axis=1)
         counts["excluded_rows"] += int(excluded.sum())
         counts["unflagged_rows"] = int(((month["B_FLAG"] == 0) & has_field & ~excluded).sum())

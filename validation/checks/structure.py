@@ -4,6 +4,7 @@ import numpy as np
 
 from platmag.arrays import Bools
 from platmag.frames import lengths
+from platmag.mission.spans import is_excluded
 from platmag.product.schema import (
     QUIET_MAX_DST_NT,
     QUIET_MAX_KP,
@@ -94,7 +95,7 @@ class Structure(Check):
                 (b_flag & BFlag.INDEX_MISSING != 0) != self._activity.unknown(time)
             ),
             "B_FLAG 16 marks declared exclusions": (
-                (b_flag & BFlag.EXCLUDED != 0) != self.subject.is_excluded(time)
+                (b_flag & BFlag.EXCLUDED != 0) != is_excluded(time, self._selection.exclude)
             ),
             "only quiet rows with B_FLAG 0 have a SPLIT": used & ~(quiet & (b_flag == 0)),
             "test rows have NaN_FLAG 0": (split == Split.TEST) & (month["NaN_FLAG"] != 0),
