@@ -14,6 +14,7 @@ from platmag.errors import InputError
 from platmag.hashing import sha256_of
 from platmag.mission import Mission
 from platmag.mission.gate import Gate
+from platmag.product.integrity import CHECKSUMS_NAME
 from platmag.product.manifest import MANIFEST_NAME, VALIDATION_FOLDER, read_manifest
 from platmag.product.report import PAGE_NAME, REPORT_NAME, ChangedLimit, Report
 from platmag.validation.report.junit import JUNIT_NAME, junit_xml
@@ -31,6 +32,12 @@ def validate(mission: Mission, release: Path, *, page: bool = True) -> Report:
     Without `page`, nothing is drawn, which saves a few seconds.
     """
     manifest = read_manifest(release)
+    if (release / CHECKSUMS_NAME).exists():
+        raise InputError(
+            f"{release}: it holds {CHECKSUMS_NAME}, so it is a published release, and a new "
+            f"verdict would damage its archive. Copy the folder, delete {CHECKSUMS_NAME} from "
+            "the copy, and validate the copy."
+        )
     settings = mission.settings
     if manifest.name != settings.name:
         raise InputError(

@@ -66,7 +66,7 @@ class SensorFit:
     """For each axis, the rms change of the field that the other two do not explain."""
 
     def field(self, readings: Floats) -> Floats:
-        return (readings - self.offset) @ np.linalg.inv(self.matrix).T
+        return (readings - self.offset) @ np.linalg.pinv(self.matrix).T
 
 
 def fit_sensors(sample: Sample, rows: Bools) -> list[SensorFit]:

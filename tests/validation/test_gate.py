@@ -10,6 +10,7 @@ from typing import get_args
 import pytest
 from validation.spoiling import run_only, with_table
 
+import platmag
 from platmag.errors import InputError
 from platmag.hashing import sha256_of
 from platmag.mission.gate import CheckName
@@ -34,7 +35,7 @@ def test_a_good_release_passes(validated):
     saved = strict_json(release / "validation" / "expectations" / "residuals.json")["mae"]
     assert saved["suite"]["expectations"][-1]["kwargs"] == {"column": "value", "max_value": 10}
     assert [result["success"] for result in saved["results"]] == [True] * 3
-    assert len(saved["table"]) == 3  # two months, and all of them together
+    assert len(saved["table"]) == 5  # test and training in two months, and all test rows
 
 
 def test_a_failure_replaces_a_pass_and_shows_the_changed_limit(mission, release, validated):
@@ -102,6 +103,17 @@ def test_a_folder_that_is_no_release_is_refused_and_left_alone(mission, tmp_path
     with pytest.raises(InputError, match=r"manifest\.json"):
         validate(mission, tmp_path)
     assert (tmp_path / "validation" / "notes.txt").exists()
+
+
+def test_a_published_release_is_refused_but_its_copy_is_validated(mission, validated, tmp_path):
+    platmag.publish(validated[0], tmp_path / "archive")
+    published = tmp_path / "archive" / "goce" / "v0101"
+    with pytest.raises(InputError, match="Copy the folder, delete SHA256SUMS from the copy"):
+        validate(mission, published, page=False)
+    assert platmag.verify(tmp_path / "archive").passed
+    copy = shutil.copytree(published, tmp_path / "copy")
+    (copy / "SHA256SUMS").unlink()
+    assert validate(mission, copy, page=False).passed
 
 
 def test_a_release_of_another_mission_is_refused(mission, release):

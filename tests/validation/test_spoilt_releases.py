@@ -23,6 +23,30 @@ def bias_on_test_days_alone(rows):
     rows.set_residual(rows.residual + np.outer(rows["SPLIT"] == 2, [0, 0, -12]))
 
 
+def bias_on_training_rows_alone(rows):
+    rows.set_residual(rows.residual + np.outer(rows["SPLIT"] == 1, [0, 0, 15]))
+
+
+def one_training_day_far_off(rows):
+    day = rows.day[rows["SPLIT"] == 1][-1]
+    assert not (rows["SPLIT"][rows.day == day] == 2).any()
+    rows.set_residual(rows.residual + np.outer(rows.day == day, [0, 0, 500]))
+
+
+def disturbed_rows_far_off(rows):
+    rows.set_residual(rows.residual + np.outer(rows["KP_DST_FLAG"] == 1, [0, 0, 500]))
+
+
+def far_off_between_low_and_polar_latitudes(rows):
+    between = np.abs(np.abs(rows["QDLatitude"]) - 55) < 4
+    rows.set_residual(rows.residual + 1000 * between[:, None])
+
+
+def polar_field_too_strong(rows):
+    polar = np.abs(rows["QDLatitude"]) > 60
+    rows.set_residual(rows.residual + 0.02 * polar[:, None] * rows.reference)
+
+
 def noise(rows):
     rows.set_residual(np.random.default_rng(0).normal(0, 15, rows["B_NEC"].shape))
 
@@ -160,6 +184,16 @@ SPOILT_ROWS = {
     errors_overstated: {"uncertainty": "B_ERR is too large"},
     bias_in_one_month: {"residuals": "{month} east: the size of the mean residual is 1"},
     bias_on_test_days_alone: {"residuals": "centre: the size of the mean residual is 1"},
+    bias_on_training_rows_alone: {
+        "residuals": "{month} training centre: the size of the mean residual is 1"
+    },
+    one_training_day_far_off: {
+        "residuals": "{month} training: the mean absolute residual",
+        "signal_response": "quiet: the departure from a plain fit",
+    },
+    disturbed_rows_far_off: {"signal_response": "disturbed: the departure from a plain fit"},
+    far_off_between_low_and_polar_latitudes: {"signal_response": "50 degrees, |the departure"},
+    polar_field_too_strong: {"signal_response": "the departure from a plain fit"},
     noise: {"residuals": "{month}: the mean absolute residual is 1"},
     overfitting: {"train_test_gap": "all months: test MAE over training MAE is 1."},
     swapped_components: {"structure": "R(q) B_MAG", "residuals": "limit of 10 nT"},
@@ -176,6 +210,7 @@ SPOILT_ROWS = {
             ("train_test_gap", "conjunctions", "dst", "polar_signal", "uncertainty"),
             "no finite value",
         ),
+        "signal_response": "the departure from a plain fit of the readings has no finite value",
     },
     missing_day: {"inputs": "not no rows"},
     missing_month: {"inputs": "{month}"},

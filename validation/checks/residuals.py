@@ -17,9 +17,14 @@ from platmag.validation.subject import Subject
 @dataclass(frozen=True)
 class _Mean:
     month: str
+    is_training: bool
     nec: Floats
     rows: int
     with_daytime: bool
+
+    @property
+    def place(self) -> str:
+        return f"{self.month} training" if self.is_training else self.month
 
 
 class Residuals(Check):
@@ -47,28 +52,31 @@ class Residuals(Check):
             }
             for split in (Split.TRAINING, Split.TEST)
         }
-        test = month.judged_rows(Split.TEST)
-        quiet = test | month.judged_rows(Split.TRAINING)
+        test, training = month.judged_rows(Split.TEST), month.judged_rows(Split.TRAINING)
+        quiet = test | training
         self._test_rows += int(test.sum())
         self._summed_test_error += np.abs(residual[test]).mean(axis=1).sum()
         night = quiet & ~month.is_daytime
         self._scatter.add(month, night, residual)
         if test.sum() >= self.gate.min_test_rows:
             self._judge(month, test, night)
+            if training.sum() >= self.gate.min_test_rows:
+                self._judge(month, training, night, is_training=True)
         elif quiet.any():
             self.values["months_judged_on_all_quiet_rows"].append(month.name)
             self._judge(month, quiet, night)
         else:
             self.values["months_without_quiet_rows"].append(month.name)
 
-    def _judge(self, month: Month, rows: Bools, night: Bools) -> None:
+    def _judge(self, month: Month, rows: Bools, night: Bools, is_training: bool = False) -> None:
+        with_daytime = bool((rows & night).sum() < self.gate.min_test_rows)
+        residual = month.residual_nec[rows if with_daytime else rows & night]
+        mean = _Mean(month.name, is_training, residual.mean(axis=0), len(residual), with_daytime)
+        self._means.append(mean)
         mae = np.abs(month.residual_nec[rows]).mean(axis=0)
         by_component = zip(COMPONENTS, mae, strict=True)
         detail = ", ".join(f"{name} {value:.1f}" for name, value in by_component)
-        self._mae.record(month.name, mae.mean(), detail)
-        with_daytime = bool((rows & night).sum() < self.gate.min_test_rows)
-        residual = month.residual_nec[rows if with_daytime else rows & night]
-        self._means.append(_Mean(month.name, residual.mean(axis=0), len(residual), with_daytime))
+        self._mae.record(mean.place, mae.mean(), detail)
 
     def conclude(self) -> str:
         test_mae = float(self._summed_test_error / self._test_rows)
@@ -90,16 +98,20 @@ class Residuals(Check):
         limit = self.limit("mean", "the size of the mean residual", base, "nT")
         # However much a release scatters, it does not earn a limit wider than this.
         widest = max(base, self.gate.max_residual_mae)
-        margin = self._scatter.margin(means=max(len(self._means), 1) * len(NEC.labels))
+        first = {mean.month: mean for mean in self._means if not mean.is_training}
+        margin = self._scatter.margin(means=max(len(first), 1) * len(NEC.labels))
         for mean in self._means:
-            bounds = np.minimum(base + margin / np.sqrt(mean.rows), widest)
-            if mean.with_daytime:
+            # Training rows are never held to a tighter limit than their month's test rows.
+            rows = min(mean.rows, first[mean.month].rows)
+            bounds = np.minimum(base + margin / np.sqrt(rows), widest)
+            if mean.with_daytime or first[mean.month].with_daytime:
                 bounds[:] = widest
             hours = "at all local times" if mean.with_daytime else "outside daytime"
             for name, value, bound in zip(COMPONENTS, mean.nec, bounds, strict=True):
                 detail = f"{value:+.2f} nT over {mean.rows:,} rows {hours}"
-                limit.record(f"{mean.month} {name}", abs(value), detail, float(bound))
-            self.values["months"][mean.month]["judged_mean"] = {
+                limit.record(f"{mean.place} {name}", abs(value), detail, float(bound))
+            key = "training_mean" if mean.is_training else "judged_mean"
+            self.values["months"][mean.month][key] = {
                 "mean": _by_component(mean.nec),
                 "limit": _by_component(bounds),
                 "rows": mean.rows,

@@ -1,4 +1,4 @@
-"""`signal_response`: a change in the real field comes through the calibration whole."""
+"""`signal_response`: the product follows the readings, and the real field comes through whole."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from platmag.errors import InputError
 from platmag.product.response import RESPONSE_PATH, Response, read_response
 from platmag.product.schema import XYZ
 from platmag.validation.check import Check
+from platmag.validation.departure import Departure, worst_departures
 from platmag.validation.month import Month, evenly
 from platmag.validation.sample import Sample, SensorFit, fit_sensors
 from platmag.validation.subject import Subject
@@ -31,6 +32,8 @@ class SignalResponse(Check):
         self._qd_latitude = np.full(len(self._response.time), np.nan)
         self._rows_a_month = _SAMPLE_ROWS // max(len(subject.written_months), 1)
         self._samples: list[Sample] = []
+        self.departures: list[Departure] = []
+        self.values["months_too_short_to_compare"] = []
         self.sample: Sample | None = None
         self.fits: list[SensorFit] = []
 
@@ -42,6 +45,10 @@ class SignalResponse(Check):
         for each in np.unique(period):
             chosen = evenly(rows[period == each], self._rows_a_month)
             self._samples.append(Sample.of(self.subject, month, chosen))
+        if departures := worst_departures(self.subject, month):
+            self.departures += departures
+        else:
+            self.values["months_too_short_to_compare"].append(month.name)
 
     def conclude(self) -> str:
         self._strays.record_rows(RESPONSE_PATH, np.isnan(self._qd_latitude), self._response.time)
@@ -63,8 +70,21 @@ class SignalResponse(Check):
         self.values["bands"] = table
         return (
             f"The response to the field is within {self._error.worst:.2%} of 1 "
-            f"in {len(table)} latitude bands."
+            f"in {len(table)} latitude bands.{self._judge_departures()}"
         )
+
+    def _judge_departures(self) -> str:
+        summary = ""
+        if self.departures:
+            quantity = "the departure from a plain fit of the readings"
+            limit = self.limit("departure", quantity, self.gate.max_departure, "nT")
+            for each in self.departures:
+                detail = f"{each.rows:,} rows; the fit itself leaves {each.misfit_nt:,.0f} nT"
+                limit.record(each.place, each.mean_nt, detail, each.limit_nt)
+            summary = f" The largest departure from the readings is {limit.worst:,.0f} nT."
+        if months := self.values["months_too_short_to_compare"]:
+            summary += f" Too few good rows to compare with the readings: {', '.join(months)}."
+        return summary
 
     def _response_to_field(self) -> tuple[Floats, Floats, Bools]:
         """For each row: the change of B_MAG with the field, the doubt in each column of that

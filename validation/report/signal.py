@@ -14,10 +14,11 @@ from platmag.validation.checks.polar_signal import PolarSignal
 from platmag.validation.checks.signal_response import BAND_DEGREES, SignalResponse
 from platmag.validation.checks.uncertainty import Uncertainty
 from platmag.validation.control.comparison import Comparison
+from platmag.validation.departure import Departure
 from platmag.validation.month import COMPONENTS, rotated
 from platmag.validation.pages.maps import colour_limit
 from platmag.validation.pages.page import Picture
-from platmag.validation.pages.style import BLUE, DASHES, FAINT, INK, SERIES, legend_below
+from platmag.validation.pages.style import BLUE, DASHES, FAINT, INK, SERIES, legend_below, time_axis
 
 
 def histogram_pictures(check: SignalResponse) -> Iterator[Picture]:
@@ -65,6 +66,24 @@ def response_pictures(check: SignalResponse) -> Iterator[Picture]:
             partial(_draw_response, bands=bands, limit=check.gate.max_response_error),
             2.9,
         )
+    if check.departures:
+        yield Picture(
+            "departure",
+            "How far good rows depart from a plain fit of the readings, in the band of latitude "
+            "that is worst against its limit each day. Storms and polar currents cancel.",
+            partial(_draw_departures, departures=check.departures),
+            2.9,
+        )
+
+
+def _draw_departures(figure: Figure, departures: list[Departure]) -> None:
+    axes, days = figure.subplots(), np.array([each.day for each in departures])
+    means, limits = np.array([(each.mean_nt, each.limit_nt) for each in departures]).T
+    axes.plot(days, means, "o", color=BLUE, markersize=3, label="Departure")
+    axes.plot(days, limits, "_", color=INK, label="Limit")
+    axes.set(xlim=(days[0] - 1, days[-1] + 1), ylim=(0, None), ylabel="Departure (nT)")
+    time_axis(axes)
+    legend_below(figure, axes)
 
 
 def _draw_response(figure: Figure, bands: list[dict[str, Any]], limit: float) -> None:

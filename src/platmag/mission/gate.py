@@ -40,6 +40,7 @@ class Gate(Table):
     min_dst_slope: PositiveFloat = 0.7
     max_dst_slope: PositiveFloat = 1.5
     max_response_error: PositiveFloat = 0.02
+    max_departure: PositiveFloat = 50.0  # nT
     min_polar_slope: PositiveFloat = 0.95
     max_polar_slope: PositiveFloat = 1.05
     min_within_two_errors: float = Field(default=0.9, ge=0, le=1)
