@@ -59,8 +59,9 @@ class _Joint:
         return solution
 
     def beyond_calibration(self, solution: Floats) -> Floats:
-        fitted: Floats = self._design @ solution[self.kind == _CALIBRATION].reshape(3, -1).T
-        return self.wanted - fitted
+        coefficients = solution[self.kind == _CALIBRATION].reshape(3, -1).T
+        beyond: Floats = self.wanted - self._design @ coefficients
+        return beyond
 
 
 def fit_daytime_field(
