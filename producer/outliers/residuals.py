@@ -93,9 +93,11 @@ class ResidualRule(Fitted):
             median_filter(along[rows], window(5), mode="mirror"), window(20)
         )
         bad = turn > 5 * self.sigma_nt + natural[rows] + 3 * strength
-        # A turn about the field's own direction does not show, so close short breaks in a run.
+        # A turn about the field's own direction does not show. So close short breaks in a run,
+        # and let a long run reach further than it is seen.
         bad = minimum_filter1d(maximum_filter1d(bad, window(25)), window(25))
-        bad = maximum_filter1d(bad, window(2))
+        lasting = minimum_filter1d(bad, window(10))
+        bad = maximum_filter1d(bad, window(2)) | maximum_filter1d(lasting, window(24))
         # Near the poles the fault cannot be seen, so a pass shares the fate of both its ends.
         before = np.maximum(np.cumsum(testable) - 1, 0)
         after = np.minimum(before + (rows[before] < np.arange(len(time))), len(rows) - 1)

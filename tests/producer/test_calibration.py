@@ -76,7 +76,7 @@ def test_with_one_sensor_faults_are_flagged_and_nature_is_not(tmp_path):
     outlier = product.B_FLAG.values == 1
     assert outlier[spikes].all()
     assert outlier[bad].all()
-    assert not np.delete(outlier, [*spikes, *range(5860, 6490)]).any()
+    assert not np.delete(outlier, [*spikes, *range(5820, 6530)]).any()
     assert rms(errors(product, table)[~outlier]) < 1.15 * NOISE_NT
 
 
