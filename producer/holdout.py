@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 
 from platmag.arrays import Bools, Ints, Times
+from platmag.mission.spans import period_of
 
 TEST_SHARE = 0.2
 FOLDS = 5
@@ -44,12 +45,12 @@ def hold_out(
     by_day = len(_full_blocks(block, informative)) >= _FEWEST_DAYS
     block = block if by_day else orbit
     candidates = _full_blocks(block, informative)
-    # The fullest block of each period between breaks is always trained on.
-    for own in np.split(
-        np.where(informative, block, -1), np.searchsorted(time, np.sort(np.array(breaks, "M8[ms]")))
-    ):
-        if len(breaks) and own.max(initial=-1) >= 0:
-            candidates = candidates[candidates != np.bincount(own[own >= 0]).argmax()]
+    if breaks:  # the fullest block of each period between them is always trained on
+        period = period_of(time[informative], breaks)
+        fullest = [
+            np.bincount(block[informative][period == each]).argmax() for each in np.unique(period)
+        ]
+        candidates = np.setdiff1d(candidates, fullest)
     rows = np.bincount(block, informative)
     month = time[np.searchsorted(block, candidates)].astype("M8[M]")
     test_block = np.zeros(len(rows), bool)

@@ -14,7 +14,7 @@ from platmag.producer.calibration.neural import Neural
 from platmag.producer.features.listing import feature_table
 from platmag.producer.features.sampling import CONSTANT
 from platmag.producer.features.survey import Survey
-from platmag.producer.outliers import fit_outlier_rule
+from platmag.producer.outliers.residuals import ResidualRule
 from platmag.producer.release.feature_list import write_feature_list
 from platmag.producer.run import Run
 from platmag.producer.stored import ANALYTIC_PATH, MODEL_PATH, AnyModel, Calibration
@@ -37,7 +37,9 @@ def train(run: Run, method: str, folder: Path) -> None:
     settings = run.inputs.mission.settings
     data = training_set(run, _sample_size(run, method))
     model = _fit(run, method, data)
-    roles = model.feature_roles()
+    roles, outliers = model.feature_roles(), data.outliers
+    if isinstance(outliers, ResidualRule):
+        outliers = ResidualRule.fit(data.rows, model.predict(data.measurements))
     (folder / MODEL_PATH).parent.mkdir()
     Calibration(
         simulated=settings.simulated,
@@ -46,9 +48,7 @@ def train(run: Run, method: str, folder: Path) -> None:
         sensors=settings.magnetometers.sensors,
         breaks=settings.magnetometers.breaks,
         time_shifts=data.shifts,
-        outliers=fit_outlier_rule(
-            settings.selection.outliers, data.rows, model.predict(data.measurements)
-        ),
+        outliers=outliers,
         features=data.survey.needed(roles),
         model=model,
     ).save(folder / MODEL_PATH)

@@ -12,7 +12,7 @@ from platmag.producer.calibration.timeline import Timeline
 from platmag.producer.features.sampling import sample_columns
 from platmag.producer.features.survey import Survey, survey
 from platmag.producer.features.values import sample_features
-from platmag.producer.outliers import fit_outlier_rule
+from platmag.producer.outliers import OutlierRule, fit_outlier_rule
 from platmag.producer.preparation import Prepared
 from platmag.producer.rare_states import rows_of_rare_causes
 from platmag.producer.rows import Rows
@@ -35,6 +35,8 @@ class TrainingSet:
     shifts: Shifts
     timeline: Timeline
     first: HybridModel
+    outliers: OutlierRule
+    """From the first fit, and from the sample before its outliers were taken out."""
 
 
 def training_set(run: Run, most_rows: int) -> TrainingSet:
@@ -84,7 +86,10 @@ def _first_look(run: Run, numbers: Ints, shifts: Shifts) -> TrainingSet:
     timeline = Timeline.with_drift(breaks, rows.time[[0, -1]], time[[0, -1]])
     say("Making a first fit")
     first = first_fit(measurements.with_features(found.housekeeping), targets, timeline)
-    return TrainingSet(rows, measurements, targets, found, shifts, timeline, first)
+    rule = fit_outlier_rule(
+        run.prepared.store.selection.outliers, rows, first.predict(measurements)
+    )
+    return TrainingSet(rows, measurements, targets, found, shifts, timeline, first, rule)
 
 
 def _find_shifts(run: Run, numbers: Ints, found: TrainingSet) -> Shifts:
@@ -109,9 +114,12 @@ def _suspect_rows(run: Run, found: TrainingSet) -> Bools:
     first, store = found.first, run.prepared.store
     features = [found.survey.features[name] for name in first.linear.features]
     run.features.add(run.inputs, run.workers, features, run.prepared.time, found.shifts)
-    rule = fit_outlier_rule(store.selection.outliers, found.rows, first.predict(found.measurements))
     applier = Applier(
-        store.shifted(found.shifts.magnetometers.in_force_s), run.features, features, first, rule
+        store.shifted(found.shifts.magnetometers.in_force_s),
+        run.features,
+        features,
+        first,
+        found.outliers,
     )
     months = [(month, ~run.holdout.test[month.rows]) for month in store.months]
     return np.concatenate(list(run.workers.map(applier.suspects, months, "Looking for outliers")))

@@ -19,6 +19,11 @@ class Filling:
     last_value: bool
     max_gap_us: int | None
 
+    def is_like(self, other: "Filling") -> bool:
+        """The length of the gap may differ, as the rate of sampling may."""
+        both_or_neither_hold = (self.max_gap_us is None) == (other.max_gap_us is None)
+        return self.last_value == other.last_value and both_or_neither_hold
+
 
 @dataclass(frozen=True)
 class Source:

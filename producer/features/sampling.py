@@ -8,9 +8,10 @@ import numpy as np
 
 from platmag.arrays import Floats, Ints, Times
 from platmag.producer.calibration.data import spread
+from platmag.producer.features.column import Column
 from platmag.producer.features.feature import Filling
 from platmag.producer.features.giveaways import named_giveaway
-from platmag.producer.features.telemetry import Batch, Column
+from platmag.producer.features.telemetry import Batch
 from platmag.producer.fitted import Array, Fitted
 from platmag.producer.inputs import Inputs
 from platmag.producer.shifts import Shifts
@@ -45,22 +46,27 @@ class SampledColumn(Fitted):
     def of(
         stream: str, name: str, values: Floats, missing: float, column: Column | None = None
     ) -> "SampledColumn":
-        bare = SampledColumn(stream=stream, name=name, missing_share=missing)
+        """Without `column`, the values are plain measurements."""
+        sampled = partial(SampledColumn, stream=stream, name=name, missing_share=missing)
         if missing >= MAX_MISSING_SHARE:
-            return bare.model_copy(update={"dropped": f"missing in {missing:.0%} of rows"})
-        if is_constant(values):
-            return bare.model_copy(update={"dropped": CONSTANT})
+            return sampled(dropped=f"missing in {missing:.0%} of rows")
         if column:
-            kind = {
-                key: getattr(column, key) for key in ("states", "labels", "filling", "discrete")
-            }
-        else:
-            kind = {"states": [None]}
-        if column and column.discrete and not column.labels:
-            return bare.model_copy(update=kind | {"about_centre": values})
-        centre = float(np.quantile(values[np.isfinite(values)][:1001], 0.5, method="nearest"))
-        kept = (values - centre).astype(np.float32)
-        return bare.model_copy(update=kind | {"centre": centre, "about_centre": kept})
+            sampled = partial(
+                sampled,
+                filling=column.filling,
+                rare_spells=column.rare_spells(RARE_ROWS / len(values)),
+            )
+        if is_constant(values):
+            return sampled(dropped=CONSTANT)
+        if column and column.discrete:
+            codes = values.astype(np.float32) if column.labels else values
+            return sampled(
+                states=column.states, labels=column.labels, discrete=True, about_centre=codes
+            )
+        centre = float(np.median(values[np.isfinite(values)][:1001]))
+        return sampled(
+            states=[None], centre=centre, about_centre=(values - centre).astype(np.float32)
+        )
 
     @property
     def seen(self) -> tuple[str | float, ...]:
@@ -103,12 +109,7 @@ def _batch_folder(
         if kind := named_giveaway(name):
             return SampledColumn(stream=batch.stream, name=name, dropped=kind)
         missing = float(np.isnan(column.at(spread_us)).mean())
-        found = SampledColumn.of(batch.stream, name, column.at(sample_us), missing, column)
-        if found.dropped not in (None, CONSTANT):
-            return found
-        return found.model_copy(
-            update={"rare_spells": column.rare_spells(RARE_ROWS / len(sample_us))}
-        )
+        return SampledColumn.of(batch.stream, name, column.at(sample_us), missing, column)
 
     def write(folder: Path) -> None:
         columns = [sampled(*pair) for pair in inputs.telemetry.read(batch, shifts)]

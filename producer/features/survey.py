@@ -8,11 +8,12 @@ import numpy as np
 from platmag.arrays import Floats
 from platmag.indices import IndexSeries
 from platmag.producer.features.added import ADDED, added_features
+from platmag.producer.features.column import encode
 from platmag.producer.features.duplicates import Duplicates
 from platmag.producer.features.feature import Feature, FeatureValues, Scaling, Source
 from platmag.producer.features.giveaways import Giveaways
 from platmag.producer.features.sampling import CONSTANT, SampledColumn, is_constant
-from platmag.producer.features.telemetry import Telemetry, encode
+from platmag.producer.features.telemetry import Telemetry
 from platmag.producer.rows import Rows
 
 

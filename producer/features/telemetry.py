@@ -2,26 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-
-import numpy as np
+from dataclasses import dataclass
 
 from platmag.arrays import Floats, Ints
 from platmag.errors import InputError
 from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
-from platmag.producer.calibration.data import spread
-from platmag.producer.features.feature import Filling, Source
+from platmag.producer.features.column import Column, encode
+from platmag.producer.features.feature import Source
 from platmag.producer.shifts import Shifts
 from platmag.streams.channel import Continuous, States, Unusable
 from platmag.streams.files import MAX_COLUMNS, plain_name
-from platmag.streams.housekeeping import MAX_TEXT_STATES, HousekeepingReader
+from platmag.streams.housekeeping import HousekeepingReader
 from platmag.streams.patterns import matches_any
-from platmag.streams.states import changes, few_levels
 from platmag.streams.stream import Stream
 
 _COLUMNS_PER_TASK = 32
-_MOST_SPELLS = 1000
 
 
 @dataclass(frozen=True)
@@ -30,77 +26,6 @@ class Batch:
 
     stream: str
     columns: list[str]
-
-
-@dataclass(frozen=True)
-class Column:
-    """A channel, read at the times that the shifts call for."""
-
-    channel: Continuous | States
-    group: str | None
-    lookup_us: int
-
-    def at(self, tai_us: Ints) -> Floats:
-        return self.channel.at(tai_us + self.lookup_us if self.lookup_us else tai_us)
-
-    @property
-    def filling(self) -> Filling:
-        return Filling(isinstance(self.channel, States), self.channel.max_gap_us)
-
-    def filled_as(self, trained: Filling | None) -> "Column":
-        """A few days of a column can look like another kind than the whole mission did."""
-        own, samples = self.filling, (self.channel.tai_us, self.channel.values)
-        if not trained or (own.last_value, not own.max_gap_us) == (
-            trained.last_value,
-            not trained.max_gap_us,
-        ):
-            return self
-        if trained.last_value or self.labels or not trained.max_gap_us:
-            return replace(self, channel=States(*samples, self.labels, trained.max_gap_us))
-        return replace(self, channel=Continuous(*samples, trained.max_gap_us))
-
-    @property
-    def discrete(self) -> bool:
-        return isinstance(self.channel, States) and bool(
-            self.labels or few_levels(self.channel.values) is not None
-        )
-
-    @property
-    def labels(self) -> list[str] | None:
-        return self.channel.labels if isinstance(self.channel, States) else None
-
-    @property
-    def states(self) -> list[str | float | None]:
-        """One for each feature: text is one-hot; numbered states are, besides the number (None)."""
-        if self.labels is not None:
-            return list(self.labels)
-        levels = few_levels(self.channel.values) if isinstance(self.channel, States) else None
-        return [None, *(levels.tolist() if levels is not None and len(levels) > 2 else [])]
-
-    def rare_spells(self, share: float) -> list[Floats]:
-        """For each state that holds for less than this share of the time: (spells, 2) in TAI."""
-        if not isinstance(self.channel, States) or not len(self.channel.values):
-            return []
-        starts = changes(self.channel.values)
-        edges = np.append(self.channel.tai_us[starts], self.channel.tai_us[-1] + 1) - self.lookup_us
-        levels, level = np.unique(self.channel.values[starts], return_inverse=True)
-        if len(levels) > MAX_TEXT_STATES:
-            return []
-        rare = np.flatnonzero(np.bincount(level, np.diff(edges)) < share * (edges[-1] - edges[0]))
-        spells = (spread(np.flatnonzero(level == each), _MOST_SPELLS) for each in rare)
-        return [np.column_stack([edges[own], edges[own + 1]]).astype(float) for own in spells]
-
-
-def encode(source: Source, labels: list[str] | None, values: Floats) -> Floats:
-    """A feature's values from its column's."""
-    states = source.seen or (() if source.state is None else (source.state,))
-    if not states:  # text here, under a calibration from days when this column held numbers
-        return values if labels is None else np.full(len(values), np.nan)
-    codes = {label.casefold(): code for code, label in enumerate(labels or [])}
-    wanted = [
-        codes.get(state.casefold(), np.nan) if isinstance(state, str) else state for state in states
-    ]
-    return np.where(np.isnan(values), np.nan, np.isin(values, wanted, invert=bool(source.seen)))
 
 
 class Telemetry:
