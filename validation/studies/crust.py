@@ -14,7 +14,13 @@ from platmag.reference.gauss import read_gauss
 from platmag.validation.bins import Bins
 from platmag.validation.studies.crust_page import crust_page
 from platmag.validation.studies.moments import Moments
-from platmag.validation.studies.output import SIMULATED_LABEL, Study, study_folder, write_study
+from platmag.validation.studies.output import (
+    SIMULATED_LABEL,
+    Study,
+    is_simulated_model,
+    study_folder,
+    write_study,
+)
 from platmag.validation.studies.products import Product, open_product
 from platmag.validation.studies.rows import static_field
 
@@ -44,7 +50,8 @@ def map_lithosphere(
                 f"{path}: has no good rows that are flagged as quiet and have a reference field. "
                 "Give a release that has, or a folder with the model files too."
             )
-        grid = _dataset(bins, product, name)
+        simulated = product.simulated or is_simulated_model(model)
+        grid = _dataset(bins, product.name, name, simulated=simulated)
         grid.to_netcdf(folder / "lithosphere.nc", engine="h5netcdf")
         numbers = {
             "product": product.name,
@@ -54,7 +61,7 @@ def map_lithosphere(
             "low_latitude": _agreement(grid, LOW_LATITUDE),
             "all_latitudes": _agreement(grid, np.inf),
         }
-        page = crust_page(grid, numbers, simulated=product.simulated)
+        page = crust_page(grid, numbers, simulated=simulated)
         return Study(out, page.headline, write_study(folder, "lithosphere", page, numbers))
 
 
@@ -95,7 +102,7 @@ def _binned(product: Product, coefficients: Floats | None, rings: int) -> Bins:
     return bins
 
 
-def _dataset(bins: Bins, product: Product, model: str) -> xr.Dataset:
+def _dataset(bins: Bins, product: str, model: str, *, simulated: bool) -> xr.Dataset:
     mean, place = np.moveaxis(bins.mean, 0, -1), ("Latitude", "Longitude")
     variables = {
         "B_NEC": (mean[..., :3], "nT", "Mean quiet field minus core and magnetosphere"),
@@ -115,9 +122,9 @@ def _dataset(bins: Bins, product: Product, model: str) -> xr.Dataset:
             NEC.name: list(NEC.labels),
         },
         attrs={
-            "title": f"Lithospheric field at the height of {product.name}",
-            "simulated": str(product.simulated).lower(),
-            **({"comment": SIMULATED_LABEL} if product.simulated else {}),
+            "title": f"Lithospheric field at the height of {product}",
+            "simulated": str(simulated).lower(),
+            **({"comment": SIMULATED_LABEL} if simulated else {}),
         },
     )
 

@@ -47,6 +47,14 @@ def study_folder(out: Path) -> Iterator[Path]:
         yield folder
 
 
+def is_simulated_model(path: Path | None) -> bool:
+    """The simulator and the filter say so in an SHC file's first line."""
+    if path is None:
+        return False
+    with path.open("rb") as file:
+        return b"simulated" in file.readline().lower()
+
+
 def write_study(folder: Path, name: str, page: Page, numbers: dict[str, Any]) -> dict[str, Any]:
     """Returns the numbers as they are in `<name>.json`."""
     if page.simulated:

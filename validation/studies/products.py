@@ -80,15 +80,19 @@ class _CdfFolder(Product):
         self.name, self.simulated = path.resolve().name, False
         self._data: dict[np.datetime64, list[Path]] = defaultdict(list)
         self._models: dict[np.datetime64, list[Path]] = defaultdict(list)
+        combined: dict[np.datetime64, list[Path]] = defaultdict(list)
         for file in steps(cdf_files(path), f"Listing {self.name}"):
             cdf = Cdf(file, _REMEDY)
             names, time = _spellings(cdf), cdf.time()
             self.simulated |= cdf.is_simulated
+            has_model = names.keys() >= _MODEL_WIDTHS.keys()
             for month in np.unique(time[~np.isnat(time)].astype("M8[M]")):
                 if "B_NEC" in names:
-                    self._data[month].append(file)
-                if names.keys() >= _MODEL_WIDTHS.keys():
+                    (combined if has_model else self._data)[month].append(file)
+                if has_model:
                     self._models[month].append(file)
+        # GFZ's model files have a B_NEC too, which is the reference and no measurement.
+        self._data = self._data or combined
         self.months = sorted(self._data)
         if not self.months:
             raise InputError(f"{path}: has no {MANIFEST_NAME}, and no CDF with B_NEC. {_REMEDY}")

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from chaosmagpy.chaos import BaseModel
@@ -74,7 +76,8 @@ def test_chaosmagpy_reads_the_files(joint):
 
 def test_continuing_equals_one_run(halves, first, tmp_path):
     whole = platmag.assimilate(halves, tmp_path / "whole", **SMALL)
-    rest = platmag.assimilate(halves[1], tmp_path / "rest", state=first.path, step=SMALL["step"])
+    options = {"state": first.path, "step": SMALL["step"], "model": first.path / "core.shc"}
+    rest = platmag.assimilate(halves[1], tmp_path / "rest", **options)
     assert first.numbers["values"] < rest.numbers["values"] == whole.numbers["values"]
     for name in ("mean", "std", "sv_mean", "sv_std"):
         ours, theirs = (read_shc(each.path / f"{name}.shc").coefficients for each in (rest, whole))
@@ -90,18 +93,22 @@ def test_a_forecast_grows_uncertain_and_leaves_the_state_alone(joint, tmp_path):
     assert np.array_equal(ours.kalman.response, theirs.kalman.response)
 
 
-def test_real_swarm_files_fit(test_data, tmp_path):
+def test_real_swarm_files_fit(test_data, first, tmp_path):
     files = sorted(test_data.glob("oracles/SW_*.cdf"))
     study = platmag.assimilate(files, tmp_path / "out", degree=18, step=60)
     assert not study.numbers["simulated"]
     assert study.numbers["values"] > 300
     assert study.numbers["misfit"] < 1.5
+    beside = platmag.assimilate([], tmp_path / "b", state=study.path, model=first.path / "mean.shc")
+    assert beside.numbers["simulated"]
 
 
 def test_bad_input_is_refused_and_leaves_nothing(halves, first, built, tmp_path):
     (tmp_path / "priors.toml").write_text("[close]\nday = 3\n")
     (tmp_path / "copy.cdf").write_bytes(halves[0].read_bytes())
     (tmp_path / "cut").write_bytes((first.path / "state.safetensors").read_bytes()[:5000])
+    (tmp_path / "twin").mkdir()
+    shutil.copy(built / "manifest.json", tmp_path / "twin")
     cases = {
         "GB of memory": (halves, {"degree": 900}),
         "leaves no lithosphere": (halves, {"degree": 15}),
@@ -110,7 +117,10 @@ def test_bad_input_is_refused_and_leaves_nothing(halves, first, built, tmp_path)
         "another degree": (halves[1], {"state": first.path, "degree": 20}),
         "not a whole state": (halves, {"state": tmp_path / "cut"}),
         "before the data's end": (halves, {"epoch": "2010-01-01"}),
-        "not a date": (halves, {"epoch": "soon"}),
+        "which is 2011-07-28T11:59": (halves, {"epoch": "2011-07-28T11:00"}),
+        "soon is not a date": (halves, {"epoch": "soon"}),
+        "2014.5 is not a date": (halves, {"epoch": "2014.5"}),
+        "one version of each mission": ([built, tmp_path / "twin"], {}),
         "same satellite's rows": ([halves[0], tmp_path / "copy.cdf"], {}),
         "platform's product": (built / "calcorr", {}),
         "does not exist": (tmp_path / "absent", {}),

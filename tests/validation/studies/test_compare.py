@@ -59,6 +59,24 @@ def test_another_makers_files(built, columns, write_cdf, tmp_path):
     assert numbers["notes"] == ["Where B has no reference field, the other's stands in."]
 
 
+@pytest.mark.parametrize("beside", [("Timestamp",), NEEDED], ids=["unplaced", "placed"])
+def test_a_model_files_field_is_no_measurement(built, columns, write_cdf, tmp_path, beside):
+    parts = {name: columns[name] for name in ("B_COR_NEC", "B_LIT_NEC", "B_EXT_NEC")}
+    model = {name: columns[name] for name in beside} | parts | {"B_NEC": sum(parts.values())}
+    write_cdf(tmp_path / "theirs" / "chaos" / "day.cdf", model)
+    write_cdf(tmp_path / "theirs" / "calcorr" / "day.cdf", only(columns))
+    numbers = platmag.compare(built, tmp_path / "theirs", tmp_path / "out").numbers
+    assert [each["rms"] for each in numbers["difference"].values()] == [0, 0, 0]
+    assert numbers["residuals"]["rows"] > 0
+    assert (numbers["residuals"]["a"], numbers["notes"]) == (numbers["residuals"]["b"], [])
+
+
+def test_one_file_may_hold_data_and_model(built, columns, write_cdf, tmp_path):
+    write_cdf(tmp_path / "theirs" / "a.cdf", only(columns, "B_COR_NEC", "B_LIT_NEC", "B_EXT_NEC"))
+    numbers = platmag.compare(built, tmp_path / "theirs", tmp_path / "out").numbers
+    assert (numbers["overlap"]["rows"], numbers["notes"]) == (len(columns["Radius"]), [])
+
+
 def test_rows_at_other_times_are_carried_over(built, columns, write_cdf, tmp_path):
     theirs = only(columns)
     place = theirs["Timestamp"], theirs["Latitude"], theirs["Longitude"], theirs["Radius"] / 1000

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -38,6 +39,16 @@ def test_a_chosen_model_counts_from_above_the_core(study, simulation, built, tmp
     own, chosen = (xr.load_dataset(each.path / "lithosphere.nc") for each in (study, other))
     assert np.abs(chosen.B_MODEL_NEC + 2 * own.B_MODEL_NEC).max() < 1e-6
     assert other.numbers["low_latitude"]["centre"]["correlation"] < -0.9
+
+
+def test_a_simulated_model_marks_the_map(simulation, built, tmp_path, check_whole):
+    shutil.copytree(built / "netcdf", tmp_path / "real" / "netcdf")
+    manifest = json.loads((built / "manifest.json").read_text()) | {"simulated": False}
+    (tmp_path / "real" / "manifest.json").write_text(json.dumps(manifest))
+    model = simulation.directory / "simulated_lithosphere.shc"
+    study = platmag.lithosphere(tmp_path / "real", tmp_path / "out", model=model)
+    check_whole(study, figures=9)
+    assert xr.load_dataset(study.path / "lithosphere.nc").attrs["simulated"] == "true"
 
 
 def test_bad_input_is_refused_and_leaves_nothing(built, tmp_path):

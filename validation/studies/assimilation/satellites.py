@@ -1,13 +1,14 @@
 """The filter's inputs, a month at a time: releases, and the files of science satellites."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from platmag.arrays import Bools, Times
 from platmag.errors import InputError
-from platmag.product.manifest import MANIFEST_NAME
+from platmag.product.manifest import MANIFEST_NAME, Manifest
 from platmag.product.schema import QUIET_MAX_DST_NT
 from platmag.progress import steps
 from platmag.reference.rc_index import RcIndex, load_rc
@@ -27,16 +28,19 @@ class Satellites:
         self.releases: dict[str, list[Product]] = {}
         """By mission, since a mission's releases share their calibration errors."""
         files: set[Path] = set()
+        manifests: dict[Path, Manifest] = {}
         for path in dict.fromkeys(path.resolve() for path in paths):
             if (path / MANIFEST_NAME).exists():
                 product = open_product(path)
                 assert product.manifest
+                manifests[path] = product.manifest
                 self.releases.setdefault(product.manifest.name, []).append(product)
             elif found := cdf_files(path) if path.is_dir() else [path] * path.is_file():
                 files.update(found)
             else:
                 cause = "holds no release and no CDF file" if path.exists() else "does not exist"
                 raise InputError(f"{path}: {cause}. {_REMEDY}")
+        _refuse_overlap(manifests)
         self._files = [_science_file(path) for path in steps(sorted(files), "Listing files")]
         self._rc = load_rc(rc)
         products = [product for each in self.releases.values() for product in each]
@@ -44,11 +48,13 @@ class Satellites:
         self.simulated = any(each.simulated for each in products)
         self.simulated |= any(each.is_simulated for each in self._files)
         months = {month for each in products for month in each.months}
+        ends = [np.datetime64(each.end, "ms") for each in manifests.values()]
         for file in self._files:
             if file.span is not None:
+                ends.append(file.span[1])
                 first, last = file.span.astype("M8[M]")
                 months.update(np.arange(first, last + 1))
-        self.months = sorted(months)
+        self.months, self.end = sorted(months), max(ends, default=None)
 
     def read(
         self, month: np.datetime64, priors: Priors, step_s: float, platforms: list[str]
@@ -97,6 +103,17 @@ def _is_quiet(rc: RcIndex, time: Times) -> Bools:
     steady = np.abs(after - before) <= _QUIET_RC_CHANGE_NT
     quiet: Bools = steady & (np.abs(before + after) / 2 <= QUIET_MAX_DST_NT)
     return quiet
+
+
+def _refuse_overlap(manifests: dict[Path, Manifest]) -> None:
+    """Two versions hold the same readings, even where their rows' times differ."""
+    ordered = sorted(manifests.items(), key=lambda item: (item[1].name, item[1].start))
+    for (path, earlier), (other, later) in pairwise(ordered):
+        if earlier.name == later.name and later.start < earlier.end:
+            raise InputError(
+                f"{path} and {other} both hold {later.name} on {later.start:%Y-%m-%d}. "
+                "Give one version of each mission."
+            )
 
 
 def _refuse_repeats(values: Values) -> None:

@@ -1,13 +1,11 @@
 """`platmag assimilate`, from its inputs to its folder."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
 
 from platmag.errors import InputError
-from platmag.mission.table import UtcTime
 from platmag.progress import say
 from platmag.reference.gauss import read_gauss
 from platmag.validation.studies.assimilation.model import FieldModel
@@ -15,7 +13,7 @@ from platmag.validation.studies.assimilation.page import assimilation_page
 from platmag.validation.studies.assimilation.priors import Priors, load_priors
 from platmag.validation.studies.assimilation.satellites import Satellites
 from platmag.validation.studies.assimilation.state import STATE_NAME, State
-from platmag.validation.studies.output import Study, study_folder, write_study
+from platmag.validation.studies.output import Study, is_simulated_model, study_folder, write_study
 
 
 def assimilate(
@@ -37,10 +35,10 @@ def assimilate(
         run = _start(state, priors, degree)
         satellites, history = Satellites(inputs, rc), run.history
         # These two would otherwise come to light only after the long work.
-        if satellites.months and wanted:
-            _check_epoch(wanted, satellites.months[-1])
-        if satellites.months and model:
-            read_gauss(model, wanted or satellites.months[-1].astype("M8[ms]"))
+        if satellites.end and wanted:
+            _check_epoch(wanted, satellites.end)
+        if satellites.end and model:
+            read_gauss(model, wanted or satellites.end)
         before = history.values
         run.add_platforms(list(satellites.releases))
         for number, month in enumerate(satellites.months, 1):
@@ -73,6 +71,7 @@ def assimilate(
             **result.spectra(given),
         }
         page = assimilation_page(history, result, given, numbers)
+        page.simulated |= is_simulated_model(model)
         return Study(out, page.headline, write_study(folder, "assimilate", page, numbers))
 
 
@@ -92,14 +91,15 @@ def _parsed(epoch: date | str | None) -> np.datetime64 | None:
     if epoch is None:
         return None
     try:
-        return np.datetime64(TypeAdapter(UtcTime).validate_python(epoch), "ms")
-    except ValidationError as error:
+        time = datetime.fromisoformat(str(epoch))
+    except ValueError as error:
         raise InputError(f"{epoch} is not a date. Give an epoch such as 2014-01-01.") from error
+    return np.datetime64(time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time, "ms")
 
 
 def _check_epoch(epoch: np.datetime64, reached: np.datetime64) -> None:
     if epoch < reached:
         raise InputError(
-            f"The epoch {epoch} lies before the data's end, which is {reached} or later. "
+            f"The epoch {epoch} lies before the data's end, which is {reached}. "
             "The filter only runs forward: give a later epoch, or fewer data."
         )
