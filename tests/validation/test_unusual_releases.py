@@ -51,7 +51,9 @@ def test_exclusions_and_rows_beyond_the_end_do_not_count_against_coverage(missio
     release = build(path, version="0101", out=tmp_path, **folders).path
     shortened = load_mission(path, **folders)
     report = validate(shortened, release, page=False)
-    assert report.passed, {name: report.checks[name].summary for name in report.failures}
+    # Not the accuracy: the four days left for training hardly hold the test day's mode.
+    for name in ("files", "inputs", "structure", "reference", "coverage"):
+        assert report.checks[name].status == "passed", report.checks[name].summary
     months = list(report.checks["coverage"].values["months"].values())
     assert sum(month["excluded_rows"] for month in months) >= 12_001
     assert months[-1]["input_rows"] == 1
