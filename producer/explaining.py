@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import shap
 
-from platmag.arrays import Floats
+from platmag.arrays import Floats, evenly
 from platmag.caching import Cache
 from platmag.errors import InputError
 from platmag.mission import Mission
-from platmag.producer.calibration.data import Measurements, spread
+from platmag.producer.calibration.data import Measurements
 from platmag.producer.calibration.estimator import Model
 from platmag.producer.features.feature import FeatureValues
 from platmag.producer.features.values import sample_features
@@ -21,7 +21,7 @@ from platmag.producer.inputs import Inputs
 from platmag.producer.preparation import prepare
 from platmag.producer.release.feature_list import write_table
 from platmag.producer.stored import Calibration, read_calibration
-from platmag.producer.workers import connect
+from platmag.producer.workers import Workers, connect
 from platmag.progress import steps
 
 TOP = 40
@@ -51,8 +51,8 @@ def explain(mission: Mission, release: Path, out: Path | None, rows: int) -> Exp
         raise InputError(
             f"{release} uses no feature, so there is nothing to explain. Name another release."
         )
-    with connect(None):
-        pool = _pool(mission, calibration)
+    with connect(None) as workers:
+        pool = _pool(mission, calibration, workers)
         impact = _impact(calibration.model, pool, rows)
     table = pd.DataFrame(impact, columns=["x_nT", "y_nT", "z_nT"])
     table.insert(0, "name", pool.features.names)
@@ -68,11 +68,10 @@ def explain(mission: Mission, release: Path, out: Path | None, rows: int) -> Exp
     return result
 
 
-def _pool(mission: Mission, calibration: Calibration) -> Measurements:
+def _pool(mission: Mission, calibration: Calibration, workers: Workers) -> Measurements:
     """Quiet, unflagged rows from the whole mission."""
     inputs, shifts = Inputs(mission, Cache.default()), calibration.time_shifts
-    with connect(None) as workers:
-        prepared = prepare(inputs, workers)
+    prepared = prepare(inputs, workers)
     if not prepared.usable.any():
         raise InputError(
             f"{mission.path} has no quiet rows to explain. Raise the limits in [selection]."
@@ -95,7 +94,7 @@ def _impact(model: Model, pool: Measurements, count: int) -> Floats:
     state = np.random.get_state()  # noqa: NPY002  (shap draws from the global generator)
     np.random.seed(0)  # noqa: NPY002
     shares = []
-    for row in steps(spread(np.arange(len(values)), count), "Explaining rows"):
+    for row in steps(evenly(np.arange(len(values)), count), "Explaining rows"):
 
         def field(features: Floats, row: int = row) -> Floats:
             same = np.full(len(features), row)

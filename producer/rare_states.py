@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats, Ints
+from platmag.arrays import Bools, Floats, Ints, evenly
 from platmag.frames import lengths
-from platmag.producer.calibration.data import Measurements, spread
+from platmag.producer.calibration.data import Measurements
 from platmag.producer.calibration.hybrid import HybridModel
 from platmag.producer.features.sampling import RARE_ROWS
 from platmag.producer.features.survey import Survey
@@ -38,7 +38,7 @@ def _rows_of_states(run: Run, spells_of_states: list[Floats]) -> list[Ints]:
     for spells in spells_of_states:
         edges = np.searchsorted(tai_us, spells.astype(int))
         states.append(
-            spread(np.concatenate([numbers[start:end] for start, end in edges]), RARE_ROWS)
+            evenly(np.concatenate([numbers[start:end] for start, end in edges]), RARE_ROWS)
         )
     return [state for state in states if len(state) >= _FEWEST_ROWS]
 

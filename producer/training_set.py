@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from platmag.arrays import Bools, Ints
+from platmag.arrays import Bools, Ints, evenly
 from platmag.producer.calibrated import Applier
-from platmag.producer.calibration.data import Measurements, Targets, TooFewRowsError, spread
+from platmag.producer.calibration.data import Measurements, Targets, TooFewRowsError
 from platmag.producer.calibration.hybrid import HybridModel, first_fit
 from platmag.producer.calibration.timeline import Timeline
 from platmag.producer.features.sampling import sample_columns
@@ -48,7 +48,7 @@ def training_set(run: Run, most_rows: int) -> TrainingSet:
             np.random.default_rng(settings.seed).choice(numbers, most_rows, replace=False)
         )
     found = _first_look(run, numbers, Shifts(groups=settings.groups))
-    shifts = _find_shifts(run, spread(numbers, SEARCH_ROWS), found)
+    shifts = _find_shifts(run, evenly(numbers, SEARCH_ROWS), found)
     for name, seconds in shifts.in_force.items():
         say(f"Applying a time shift of {seconds:+.2f} s to {name}")
     rare = (

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from platmag.arrays import Floats
+from platmag.arrays import Floats, evenly
 from platmag.frames import lengths
-from platmag.validation.month import Month, evenly
+from platmag.validation.month import Month
 from platmag.validation.sample import Sample, fit_sensors
 from platmag.validation.scatter import orbit_number
 from platmag.validation.subject import Subject

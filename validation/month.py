@@ -107,11 +107,6 @@ class Month:
         return self.good_rows(split) & self.is_low_latitude
 
 
-def evenly(rows: Ints, most: int) -> Ints:
-    """At most so many of the rows, evenly spaced."""
-    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
-
-
 def rotated(quaternion: Floats, vectors: Floats) -> Floats:
     """Written out, and not left to the library that the producer uses, to pin the convention."""
     axis, scalar = quaternion[:, :3], quaternion[:, 3:]

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from platmag.arrays import Ints, Times
+from platmag.mission.spans import period_of
 from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.data import Measurements, Prediction, Targets, require_served
 from platmag.producer.calibration.estimator import Estimator, Model
@@ -43,7 +44,7 @@ class AnalyticModel(Model):
         return Prediction.gathered(parts)
 
     def split(self, time: Times) -> list[tuple[Period, Ints]]:
-        number = _period_numbers([period.start for period in self.periods], time)
+        number = period_of(time, [period.start for period in self.periods[1:]])
         return [(self.periods[each], np.flatnonzero(number == each)) for each in np.unique(number)]
 
     def feature_roles(self) -> dict[str, str]:
@@ -70,7 +71,7 @@ class Analytic(Estimator[AnalyticModel]):
         terms += [Term((Factor(name),), "gain") for name in self.temperatures]
         measurements = measurements.with_features(list(offsets))
         starts = self._starts(measurements.time[targets.low_latitude])
-        number, fitted = _period_numbers(starts, measurements.time), []
+        number, fitted = period_of(measurements.time, starts[1:]), []
         for each, start in steps(list(enumerate(starts)), "Fitting each month"):
             part, wanted = measurements.on(number == each), targets.on(number == each)
             fit = LinearFit(part, wanted, Timeline(breaks=[], drift_knots=[]), FULL)
@@ -83,7 +84,7 @@ class Analytic(Estimator[AnalyticModel]):
         """Each break and each month, except that a month with few rows joins its neighbour."""
         breaks = [each for each in sorted(self.breaks) if time[0] < np.datetime64(each) <= time[-1]]
         starts = [time[0].astype("M8[M]").astype("M8[ms]").item(), *breaks]
-        number = _period_numbers(starts, time)
+        number = period_of(time, breaks)
         for each in np.unique(number):
             own = time[number == each]
             months = [
@@ -94,7 +95,3 @@ class Analytic(Estimator[AnalyticModel]):
             ]
             starts += months[1:]
         return sorted(starts)
-
-
-def _period_numbers(starts: list[datetime], time: Times) -> Ints:
-    return np.searchsorted(np.array(starts[1:], "M8[ms]"), time, side="right")

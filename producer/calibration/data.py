@@ -92,9 +92,3 @@ def require_served(time: Times, fields: Floats) -> None:
             f"no sensor that reads at {unserved[0].astype('M8[s]')} has {MIN_ROWS} of them "
             "between the `breaks` on either side"
         )
-
-
-def spread(rows: Ints, most: int) -> Ints:
-    """At most so many of the rows, evenly through them."""
-    chosen: Ints = rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
-    return chosen

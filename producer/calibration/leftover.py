@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints
+from platmag.arrays import Floats, Ints, evenly
 from platmag.frames import lengths
 from platmag.producer.calibration.alignment import FIELD_SCALE_NT
-from platmag.producer.calibration.data import Measurements, Targets, spread
+from platmag.producer.calibration.data import Measurements, Targets
 from platmag.producer.calibration.linear.model import Linear
 from platmag.producer.calibration.linear.terms import design_matrix
 from platmag.producer.calibration.robust import cauchy_weights
@@ -30,7 +30,7 @@ class Leftover:
         linear: Linear, measurements: Measurements, targets: Targets, most_rows: int
     ) -> "Leftover":
         measurements = measurements.with_features(linear.features)
-        rows = spread(np.flatnonzero(targets.low_latitude), most_rows)
+        rows = evenly(np.flatnonzero(targets.low_latitude), most_rows)
         fields = linear.fields(measurements.on(rows))
         served = np.isfinite(fields[:, :, 0]).any(axis=1)
         rows, fields = rows[served], fields[served]

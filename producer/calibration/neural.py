@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats, Ints, Times
+from platmag.arrays import Bools, Floats
 from platmag.caching import Cache
 from platmag.mission.calibration import Neural as Recipe
+from platmag.mission.spans import period_of
 from platmag.producer.calibration.alignment import Alignment, fit_alignments
 from platmag.producer.calibration.combination import robust_covariance
 from platmag.producer.calibration.data import Measurements, Prediction, Targets, require_served
@@ -80,7 +81,7 @@ class NeuralModel(Model):
     def predict(self, measurements: Measurements) -> Prediction:
         count = len(measurements.time)
         field, filled = np.empty((count, 3)), np.empty(count, bool)
-        number = self._network_numbers(measurements.time)
+        number = period_of(measurements.time, self.months[1:])
         for each in np.unique(number):
             own = np.flatnonzero(number == each)
             for rows in np.split(own, range(_BLOCK_ROWS, len(own), _BLOCK_ROWS)):
@@ -91,9 +92,6 @@ class NeuralModel(Model):
 
     def feature_roles(self) -> dict[str, str]:
         return dict.fromkeys(self.inputs.features, "an input of the network")
-
-    def _network_numbers(self, time: Times) -> Ints:
-        return np.searchsorted(np.array(self.months[1:], "M8[ms]"), time, side="right")
 
 
 @dataclass

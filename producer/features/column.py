@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints
-from platmag.producer.calibration.data import spread
+from platmag.arrays import Floats, Ints, evenly
 from platmag.producer.features.feature import Filling, Source
 from platmag.streams.channel import Continuous, States
 from platmag.streams.housekeeping import MAX_TEXT_STATES
@@ -66,7 +65,7 @@ class Column:
         if len(levels) > MAX_TEXT_STATES:
             return []
         rare = np.flatnonzero(np.bincount(level, np.diff(edges)) < share * (edges[-1] - edges[0]))
-        spells = (spread(np.flatnonzero(level == each), _MOST_SPELLS) for each in rare)
+        spells = (evenly(np.flatnonzero(level == each), _MOST_SPELLS) for each in rare)
         return [np.column_stack([edges[own], edges[own + 1]]).astype(float) for own in spells]
 
 

@@ -7,9 +7,8 @@ import re
 
 import numpy as np
 
-from platmag.arrays import Floats
+from platmag.arrays import Floats, evenly
 from platmag.frames import from_geocentric, lengths, nec_to_itrf
-from platmag.producer.calibration.data import spread
 from platmag.producer.features.feature import Scaling
 from platmag.producer.rows import Rows
 from platmag.times import mjd2000
@@ -37,7 +36,7 @@ class Giveaways:
     """Recognises them from their values, whatever they are called and in whatever unit."""
 
     def __init__(self, rows: Rows) -> None:
-        self._picked = spread(np.arange(len(rows)), _ROWS)
+        self._picked = evenly(np.arange(len(rows)), _ROWS)
         rows = rows[self._picked]
         days, b_nec = mjd2000(rows.time), rows.reference_nec
         b_itrf = nec_to_itrf(rows.latitude, rows.longitude).apply(b_nec)

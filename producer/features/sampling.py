@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints, Times
-from platmag.producer.calibration.data import spread
+from platmag.arrays import Floats, Ints, Times, evenly
 from platmag.producer.features.column import Column
 from platmag.producer.features.feature import Filling
 from platmag.producer.features.giveaways import named_giveaway
@@ -89,7 +88,7 @@ def sample_columns(
     for stream, reader in inputs.telemetry.readers.items():
         for name in reader.excluded:
             yield SampledColumn(stream=stream, name=name, dropped="excluded in the mission file")
-    spread_time = mission_time[spread(np.arange(len(mission_time)), _AVAILABILITY_ROWS)]
+    spread_time = mission_time[evenly(np.arange(len(mission_time)), _AVAILABILITY_ROWS)]
     task = partial(_batch_folder, inputs, utc_to_tai(sample_time), utc_to_tai(spread_time), shifts)
     for folder in workers.map(task, inputs.telemetry.batches(), "Surveying the housekeeping"):
         yield from _Columns.load(folder / _FILE).columns

@@ -8,8 +8,6 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from platmag.progress import steps
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -25,13 +23,10 @@ def single_threaded_blas() -> Iterator[None]:
         yield
 
 
-def in_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], description: str | None = None
-) -> list[Result]:
-    """The results in order, with progress if the work is described."""
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The results in order."""
     pool = ThreadPoolExecutor(cores())
     try:
-        futures = [pool.submit(work, item) for item in items]
-        return [each.result() for each in (steps(futures, description) if description else futures)]
+        return list(pool.map(work, items))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -216,7 +216,7 @@ def test_threads_and_forks_get_the_same_field(igrf, scattered):
 def test_memory_is_little_more_than_the_result(igrf, scattered, monkeypatch):
     rows = scattered(500_000)
     igrf.evaluate(*scattered(5))
-    monkeypatch.setattr(batches, "ThreadPoolExecutor", lambda _: ThreadPoolExecutor(2))
+    monkeypatch.setattr("platmag.threads.cores", lambda: 2)
     tracemalloc.start()
     field = igrf.evaluate(*rows)
     peak = tracemalloc.get_traced_memory()[1]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from platmag.arrays import Floats, Ints
+from platmag.arrays import Floats, Ints, evenly
 from platmag.frames import from_geocentric, lengths
 from platmag.hashing import sha256_of
 from platmag.product.schema import POLAR_LATITUDE
@@ -14,7 +14,7 @@ from platmag.streams.neighbours import find_neighbours
 from platmag.validation.check import Check, NothingToTestError
 from platmag.validation.companion import CompanionFile
 from platmag.validation.limits import OVERALL
-from platmag.validation.month import COMPONENTS, Month, evenly
+from platmag.validation.month import COMPONENTS, Month
 from platmag.validation.subject import Subject
 
 MAX_DISTANCE_KM = 1000

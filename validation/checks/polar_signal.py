@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from platmag.arrays import Times
+from platmag.arrays import Times, evenly
 from platmag.product.schema import POLAR_LATITUDE
 from platmag.validation.check import Check, NothingToTestError
 from platmag.validation.control.comparison import Comparison, compare_with_control
-from platmag.validation.month import Month, evenly
+from platmag.validation.month import Month
 from platmag.validation.sample import Sample
 from platmag.validation.subject import Subject
 

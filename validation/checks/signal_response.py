@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats, Ints
+from platmag.arrays import Bools, Floats, Ints, evenly
 from platmag.errors import InputError
 from platmag.product.response import RESPONSE_PATH, Response, read_response
 from platmag.product.schema import XYZ
 from platmag.validation.check import Check
 from platmag.validation.departure import Departure, worst_departures
-from platmag.validation.month import Month, evenly
+from platmag.validation.month import Month
 from platmag.validation.sample import Sample, SensorFit, fit_sensors
 from platmag.validation.subject import Subject
 

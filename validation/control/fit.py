@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats, Ints
+from platmag.arrays import Bools, Floats, Ints, evenly
 from platmag.times import mjd2000
 from platmag.validation.control.selection import carriers, select_terms
-from platmag.validation.month import evenly
 from platmag.validation.regression import polynomial, robust_fit
 from platmag.validation.sample import Sample, fit_sensors
 

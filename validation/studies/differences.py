@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from platmag.arrays import Floats
+from platmag.arrays import Floats, evenly
 from platmag.product.schema import LOW_LATITUDE
 from platmag.validation.bins import Bins
-from platmag.validation.month import COMPONENTS, evenly
+from platmag.validation.month import COMPONENTS
 from platmag.validation.studies.moments import Moments
 from platmag.validation.studies.rows import Rows
 

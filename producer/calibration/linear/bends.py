@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from platmag.arrays import Floats
-from platmag.producer.calibration.data import spread
+from platmag.arrays import Floats, evenly
 from platmag.producer.calibration.linear.terms import Factor, Shape, Term, features_of, shape_values
 from platmag.producer.features.feature import FeatureValues
 
@@ -116,7 +115,7 @@ class Bends:
     def _best_pairs(self, residuals: Floats) -> list[Shape]:
         """Two features of zero mean can act together, and show nothing alone."""
         held = list(self._held.values())
-        rows = spread(
+        rows = evenly(
             np.arange(len(residuals)), max(_FEWEST_PAIR_ROWS, _PAIR_PRODUCTS // len(held) ** 2)
         )
         part = self._features.on(rows)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats, Ints
+from platmag.arrays import Bools, Floats, Ints, evenly
 from platmag.frames import lengths
 from platmag.producer.calibration.alignment import FIELD_SCALE_NT, Alignment, fit_alignments
-from platmag.producer.calibration.data import Measurements, Targets, spread
+from platmag.producer.calibration.data import Measurements, Targets
 from platmag.producer.calibration.linear.folds import validation_error
 from platmag.producer.calibration.linear.model import Linear, Sensor
 from platmag.producer.calibration.linear.selection import select_terms
@@ -118,7 +118,7 @@ def _damping(design: Floats, wanted: Floats, targets: Targets, timeline: Timelin
     least = np.full(design.shape[1], _LEAST_DAMPING)
     products = np.zeros(design.shape[1])
     products[4 * timeline.periods :][: len(PRODUCTS)] = 1
-    low = spread(np.flatnonzero(targets.low_latitude), _DAMPING_ROWS)
+    low = evenly(np.flatnonzero(targets.low_latitude), _DAMPING_ROWS)
     folds = [low[targets.fold[low] == each] for each in np.unique(targets.fold[low])]
     if len(folds) < 2:
         return least
@@ -141,6 +141,6 @@ def _thinned(sound: Bools, targets: Targets, most_low: int) -> tuple[Ints, float
     low, high = (
         np.flatnonzero(sound & zone) for zone in (targets.low_latitude, ~targets.low_latitude)
     )
-    some_low, some_high = spread(low, most_low), spread(high, most_low // 10)
+    some_low, some_high = evenly(low, most_low), evenly(high, most_low // 10)
     weight = _POLAR_WEIGHT * (len(some_low) / len(low)) * (len(high) / max(1, len(some_high)))
     return np.sort(np.concatenate([some_low, some_high])), weight

@@ -7,9 +7,9 @@ that later ones made needless are dropped at the end.
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats, Ints
+from platmag.arrays import Bools, Floats, Ints, evenly
 from platmag.frames import unit_vectors
-from platmag.producer.calibration.data import Targets, spread
+from platmag.producer.calibration.data import Targets
 from platmag.producer.calibration.linear.bends import Bends
 from platmag.producer.calibration.linear.folds import Attempt, Folds
 from platmag.producer.calibration.linear.ranking import Ranking, Unexplained
@@ -71,7 +71,7 @@ class _Search:
     ) -> None:
         low = np.flatnonzero(targets.low_latitude)
         low = low[np.argsort(targets.fold[low], kind="stable")]
-        high = spread(np.flatnonzero(~targets.low_latitude), _POLAR_ROWS)
+        high = evenly(np.flatnonzero(~targets.low_latitude), _POLAR_ROWS)
         self.low_features, self._high_features = features.on(rows[low]), features.on(rows[high])
         self._low_field, self._high_field = field[low], field[high]
         self._root = np.sqrt(weights[low])[:, None]

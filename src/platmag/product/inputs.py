@@ -1,12 +1,11 @@
 """The manifest's record of every file that a release was made from."""
 
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from platmag.hashing import sha256_of
 from platmag.mission import Mission
 from platmag.product.manifest import InputRecord
-from platmag.threads import cores
+from platmag.threads import in_threads
 
 _SERIES_KEYS = ("kp", "dst", "f107", "earth_orientation")
 
@@ -25,8 +24,7 @@ def input_records(mission: Mission, reference_files: dict[str, Path]) -> list[In
     ]
     found += [(role, path, path.name) for role, path in reference_files.items()]
     paths = list({path for _, path, _ in found})
-    with ThreadPoolExecutor(cores()) as pool:
-        hashes = dict(zip(paths, pool.map(sha256_of, paths), strict=True))
+    hashes = dict(zip(paths, in_threads(sha256_of, paths), strict=True))
     return [
         InputRecord(role=role, path=name, sha256=hashes[path], size=path.stat().st_size)
         for role, path, name in found

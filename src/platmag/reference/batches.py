@@ -1,13 +1,12 @@
 """Check rows of time and position, and split them for work."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.errors import InputError
-from platmag.threads import cores
+from platmag.threads import in_threads
 from platmag.times import from_mjd2000
 
 BATCH_ROWS = 4096
@@ -19,8 +18,7 @@ def in_batches(work: Callable[[slice], None], count: int) -> None:
     The batches do not depend on the threads. The pool ends with the call, so a fork is safe.
     """
     batches = [slice(first, first + BATCH_ROWS) for first in range(0, count, BATCH_ROWS)]
-    with ThreadPoolExecutor(cores()) as pool:
-        list(pool.map(work, batches))
+    in_threads(work, batches)
 
 
 def interval_of(edges: Floats, days: Floats) -> Ints:
