@@ -13,8 +13,7 @@ test: .venv/installed-test
 lint: .venv/installed-test .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
-	$(BIN)/lint-imports
+	scripts/check_package.sh $(BIN)
 
 bench: .venv/installed-test .venv/installed-bench
 	$(BIN)/pytest tests/benchmarks/test_*.py --benchmark-columns=min,mean,rounds $(BENCH)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,7 @@ LIBRARIES = (
 )
 """Those whose version can change a release."""
 MAX_BYTES = 20 * 10**9
-_IRRELEVANT = {"__pycache__", "catalog", "cli", "simulator", "validation", "workflows"}
+_PASSED_OVER = {"__pycache__", "catalog", "cli", "producer", "simulator", "validation", "workflows"}
 _ENTRIES = "[0-9a-f]" * 32
 
 
@@ -110,11 +111,13 @@ def library_versions() -> dict[str, str]:
 @cache
 def code_fingerprint() -> str:
     """Changes with the code and data files that prepare and calibrate, and with the libraries."""
-    package, digest = Path(__file__).parent, hashlib.sha256(to_json(library_versions()))
-    for folder, folders, names in os.walk(package, followlinks=True):
-        folders[:] = sorted(set(folders) - _IRRELEVANT)
-        for name in sorted(names):
-            digest.update((Path(folder) / name).read_bytes())
+    digest = hashlib.sha256(to_json(library_versions()))
+    # In an editable install the producer lies outside the package's own folder.
+    for package in ("platmag", "platmag.producer"):
+        for folder, folders, names in os.walk(str(files(package))):
+            folders[:] = sorted(set(folders) - _PASSED_OVER)
+            for name in sorted(names):
+                digest.update((Path(folder) / name).read_bytes())
     return digest.hexdigest()
 
 
