@@ -11,12 +11,12 @@ from scipy.spatial.transform import Rotation
 from small_mission import SENSORS, make_table, open_release, rms
 
 import platmag
+from platmag.api.inputs import inspect
 from platmag.frames import nec_to_itrf, to_geocentric
 from platmag.mission.streams import StreamTable
 from platmag.streams.clock import read_clock
-from platmag.streams.formats import open_file
+from platmag.streams.formats.opening import open_file
 from platmag.times import tai_to_utc
-from platmag.workflows.inputs import inspect
 
 PRODUCTS = Path(__file__).parents[1] / "products"
 

@@ -20,8 +20,8 @@ from platmag.product.report import PAGE_NAME, REPORT_NAME, ChangedLimit, Report
 from platmag.validation.report.junit import JUNIT_NAME, junit_xml
 
 if TYPE_CHECKING:
-    from platmag.validation.running import Findings
-    from platmag.validation.subject import Subject
+    from platmag.validation.judging.running import Findings
+    from platmag.validation.reading.subject import Subject
 
 EXPECTATIONS_FOLDER = "expectations"
 
@@ -49,8 +49,8 @@ def validate(mission: Mission, release: Path, *, page: bool = True) -> Report:
     _remove_old_verdict(folder)
 
     # These take seconds to import.
-    from platmag.validation.running import run_checks
-    from platmag.validation.subject import Subject
+    from platmag.validation.judging.running import run_checks
+    from platmag.validation.reading.subject import Subject
 
     subject = Subject(mission, release, manifest)
     findings = run_checks(subject)

@@ -4,9 +4,9 @@ import numpy as np
 
 from platmag.arrays import Bools, Floats, Ints
 from platmag.producer.calibration.data import MIN_ROWS, Measurements, ShortPeriodError, Targets
+from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.robust import fit_affine
 from platmag.producer.calibration.timeline import Timeline
-from platmag.producer.fitted import Array, Fitted
 
 FIELD_SCALE_NT = 50_000.0
 # No field in low orbit comes near this. It keeps a wild reading's polynomial finite.

@@ -11,11 +11,11 @@ from platmag.mission.spans import period_of
 from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.data import Measurements, Prediction, Targets, require_served
 from platmag.producer.calibration.estimator import Estimator, Model
+from platmag.producer.calibration.fitted import Fitted
 from platmag.producer.calibration.linear.fitting import FULL, LinearFit
 from platmag.producer.calibration.linear.model import Linear
 from platmag.producer.calibration.linear.terms import Factor, Term
 from platmag.producer.calibration.timeline import Timeline
-from platmag.producer.fitted import Fitted
 from platmag.progress import steps
 from platmag.times import periods
 

@@ -12,8 +12,8 @@ import scipy.linalg
 from platmag.arrays import Bools, Floats
 from platmag.frames import lengths
 from platmag.producer.calibration.data import MIN_ROWS, Prediction, Targets
+from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.robust import robust_sigma
-from platmag.producer.fitted import Array, Fitted
 
 _TRIM_SIGMAS = 5.0
 _DISPUTE_FACTOR = 3.5

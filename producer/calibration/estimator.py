@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Generic, Self, TypeVar
 
 from platmag.producer.calibration.data import Measurements, Prediction, Targets
-from platmag.producer.fitted import Fitted
+from platmag.producer.calibration.fitted import Fitted
 
 
 class Model(Fitted):

@@ -7,7 +7,7 @@ import scipy.special
 
 from platmag.arrays import Floats
 from platmag.mission.calibration import Activation
-from platmag.producer.fitted import Array, Fitted
+from platmag.producer.calibration.fitted import Array, Fitted
 
 _ACTIVATIONS: dict[Activation, Callable[[Floats], Floats]] = {
     "elu": lambda x: np.maximum(x, 0) + np.expm1(np.minimum(x, 0)),

@@ -14,9 +14,9 @@ from platmag.producer.calibration.alignment import Alignment, fit_alignments
 from platmag.producer.calibration.combination import robust_covariance
 from platmag.producer.calibration.data import Measurements, Prediction, Targets, require_served
 from platmag.producer.calibration.estimator import Estimator, Model
+from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.layers import Layers
 from platmag.producer.calibration.timeline import Timeline
-from platmag.producer.fitted import Array, Fitted
 from platmag.times import periods
 
 _BLOCK_ROWS = 16_384

@@ -13,11 +13,11 @@ from platmag.arrays import Floats, Ints, Times
 from platmag.frames import lengths
 from platmag.producer.calibration.alignment import FIELD_SCALE_NT
 from platmag.producer.calibration.data import Targets
+from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.linear.folds import validation_error
 from platmag.producer.calibration.linear.model import offset_and_gain
 from platmag.producer.calibration.robust import cauchy_weights, with_constant
 from platmag.producer.calibration.timeline import hats
-from platmag.producer.fitted import Array, Fitted
 
 _SHRINKAGES = (3.0, 30.0, 300.0, 3000.0)
 """Each as so many rows that ask for no change."""

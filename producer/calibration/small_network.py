@@ -8,11 +8,11 @@ import numpy as np
 from platmag.arrays import Floats
 from platmag.producer.calibration.alignment import FIELD_SCALE_NT
 from platmag.producer.calibration.data import Targets
+from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.layers import Layers
 from platmag.producer.calibration.linear.model import offset_and_gain
 from platmag.producer.calibration.robust import HUBER_SIGMAS, robust_sigma
 from platmag.producer.features.feature import FeatureValues
-from platmag.producer.fitted import Array, Fitted
 
 _FEWEST_ROWS = 10_000
 _HIDDEN = (64, 64)

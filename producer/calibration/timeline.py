@@ -8,7 +8,7 @@ import scipy.sparse
 
 from platmag.arrays import Ints, Times
 from platmag.mission.spans import period_of
-from platmag.producer.fitted import Fitted
+from platmag.producer.calibration.fitted import Fitted
 
 _DRIFT_REACH = 0.25
 """Beyond training's span, the drift goes on for this share of it and then holds."""

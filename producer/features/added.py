@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from platmag.arrays import Floats
 from platmag.indices import IndexSeries
-from platmag.producer.rows import Rows
+from platmag.producer.preparation.rows import Rows
 
 ADDED = "added by platmag"
 """Stands for the stream of these features."""

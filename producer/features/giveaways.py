@@ -10,7 +10,7 @@ import numpy as np
 from platmag.arrays import Floats, evenly
 from platmag.frames import from_geocentric, lengths, nec_to_itrf
 from platmag.producer.features.feature import Scaling
-from platmag.producer.rows import Rows
+from platmag.producer.preparation.rows import Rows
 from platmag.times import mjd2000
 
 _NAMES = {

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from platmag.arrays import Floats, Ints, Times, evenly
+from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.features.column import Column
 from platmag.producer.features.feature import Filling
 from platmag.producer.features.giveaways import named_giveaway
 from platmag.producer.features.telemetry import Batch
-from platmag.producer.fitted import Array, Fitted
-from platmag.producer.inputs import Inputs
-from platmag.producer.shifts import Shifts
-from platmag.producer.workers import Workers
+from platmag.producer.preparation.inputs import Inputs
+from platmag.producer.preparation.shifts import Shifts
+from platmag.producer.preparation.workers import Workers
 from platmag.streams.channel import Unusable
 from platmag.times import utc_to_tai
 

@@ -14,7 +14,7 @@ from platmag.producer.features.feature import Feature, FeatureValues, Scaling, S
 from platmag.producer.features.giveaways import Giveaways
 from platmag.producer.features.sampling import CONSTANT, SampledColumn, is_constant
 from platmag.producer.features.telemetry import Telemetry
-from platmag.producer.rows import Rows
+from platmag.producer.preparation.rows import Rows
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
 from platmag.producer.features.column import Column, encode
 from platmag.producer.features.feature import Source
-from platmag.producer.shifts import Shifts
+from platmag.producer.preparation.shifts import Shifts
 from platmag.streams.channel import Continuous, States, Unusable
 from platmag.streams.files import MAX_COLUMNS, plain_name
 from platmag.streams.housekeeping import HousekeepingReader

@@ -11,10 +11,10 @@ from platmag.indices import IndexSeries
 from platmag.producer.features.added import ADDED, added_features
 from platmag.producer.features.feature import Feature, FeatureValues
 from platmag.producer.features.telemetry import Batch
-from platmag.producer.inputs import Inputs
-from platmag.producer.rows import Month, Rows
-from platmag.producer.shifts import Shifts
-from platmag.producer.workers import Workers
+from platmag.producer.preparation.inputs import Inputs
+from platmag.producer.preparation.rows import Month, Rows
+from platmag.producer.preparation.shifts import Shifts
+from platmag.producer.preparation.workers import Workers
 from platmag.times import utc_to_tai
 
 

@@ -15,9 +15,9 @@ from platmag.producer.inspection.findings import find
 from platmag.producer.inspection.mounting import mounted_readings
 from platmag.producer.inspection.sample import Sampler
 from platmag.reference.field import ReferenceModel, mission_reference
+from platmag.streams.formats.text import TextFile
 from platmag.streams.housekeeping import HousekeepingReader
 from platmag.streams.stream import Stream
-from platmag.streams.text import TextFile
 from platmag.streams.track import TrackReader
 from platmag.threads import single_threaded_blas
 from platmag.times import SECOND_US, tai_to_utc

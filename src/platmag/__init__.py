@@ -1,13 +1,13 @@
 """Calibrate satellite platform magnetometers into validated, published data products."""
 
+from platmag.api.archive import open, publish, verify, withdraw
+from platmag.api.calibration import build, cache, explain, tune
+from platmag.api.gate import validate
+from platmag.api.inputs import fetch, inspect
+from platmag.api.simulation import simulate
+from platmag.api.studies import assimilate, compare, lithosphere
+from platmag.api.whole_path import demo, release
 from platmag.errors import InputError, PlatmagError, RefusedError
-from platmag.workflows.archive import open, publish, verify, withdraw
-from platmag.workflows.calibration import build, cache, explain, tune
-from platmag.workflows.gate import validate
-from platmag.workflows.inputs import fetch, inspect
-from platmag.workflows.simulation import simulate
-from platmag.workflows.studies import assimilate, compare, lithosphere
-from platmag.workflows.whole_path import demo, release
 
 __all__ = [
     "InputError",

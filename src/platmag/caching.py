@@ -31,7 +31,16 @@ LIBRARIES = (
 )
 """Those whose version can change a release."""
 MAX_BYTES = 20 * 10**9
-_PASSED_OVER = {"__pycache__", "catalog", "cli", "producer", "simulator", "validation", "workflows"}
+_PASSED_OVER = {
+    "__pycache__",
+    "api",
+    "catalog",
+    "cli",
+    "producer",
+    "science",
+    "simulator",
+    "validation",
+}
 _ENTRIES = "[0-9a-f]" * 32
 
 

@@ -165,7 +165,7 @@ def test_explain(measure, mission, released):
 
 
 def test_tune_two_short_trials(measure, mission, monkeypatch):
-    monkeypatch.setattr("platmag.producer.tuning.POLAR_TOLERANCE", np.inf)
+    monkeypatch.setattr("platmag.producer.diagnostics.tune.POLAR_TOLERANCE", np.inf)
     assert measure("tune", lambda _: platmag.tune(mission, trials=2, max_epochs=8)).trials
 
 

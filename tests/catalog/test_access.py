@@ -9,8 +9,8 @@ import pytest
 from archive_servers import PASSWORD, USER, contents, web_server
 
 import platmag
+from platmag.api.archive import check_archive
 from platmag.errors import InputError, RefusedError
-from platmag.workflows.archive import check_archive
 
 
 @pytest.fixture

@@ -11,11 +11,11 @@ import pytest
 from small_mission import MISSION, celestrak_line, wdc_line, write_mission
 
 from platmag import InputError
+from platmag.api.inputs import fetch
 from platmag.downloads import makers
 from platmag.indices import mission_activity
 from platmag.mission import load_mission
 from platmag.reference.rc_index import load_rc
-from platmag.workflows.inputs import fetch
 
 DAY = pd.Timestamp("2011-03-05")
 DST = "KYOTO/dst_{}/201103/dst1103.for.request"

@@ -4,7 +4,7 @@ from small_mission import MISSION, build, make_table, write_mission
 
 import platmag
 from platmag import InputError
-from platmag.producer import building
+from platmag.producer import build as building
 
 
 def test_the_same_inputs_give_the_same_bytes_wherever_they_lie(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 
-from platmag.producer.holdout import hold_out
+from platmag.producer.preparation.holdout import hold_out
 
 
 def mission(days):

@@ -21,7 +21,7 @@ from small_mission import (
 )
 
 import platmag
-from platmag.producer import training
+from platmag.producer.calibration import training
 from platmag.producer.calibration.data import Targets
 from platmag.producer.calibration.refinement import fit_refinement
 from platmag.producer.calibration.small_network import fit_small_network

@@ -23,8 +23,8 @@ from small_mission import (
 import platmag
 from platmag import InputError, RefusedError
 from platmag.mission.calibration import Neural
-from platmag.producer import tuning
 from platmag.producer.calibration import neural_training
+from platmag.producer.diagnostics import tune as tuning
 
 NAMED = f"""{MISSION}[groups]
 bus = ["current"]

@@ -14,7 +14,8 @@ from small_mission import MISSION, build, make_table, write_mission
 
 import platmag
 from platmag import InputError, caching
-from platmag.producer import building, preparation
+from platmag.producer import build as building
+from platmag.producer.preparation import aligning
 from platmag.reference.shc import write_shc
 
 
@@ -22,9 +23,9 @@ from platmag.reference.shc import write_shc
 def work(monkeypatch, tmp_path):
     """What builds really compute, starting from an empty cache."""
     monkeypatch.setenv("PLATMAG_CACHE", str(tmp_path / "cache"))
-    done, write_month, train = [], preparation._write_month, building.train
+    done, write_month, train = [], aligning._write_month, building.train
     monkeypatch.setattr(
-        preparation, "_write_month", lambda i, m, f: done.append(str(m)) or write_month(i, m, f)
+        aligning, "_write_month", lambda i, m, f: done.append(str(m)) or write_month(i, m, f)
     )
     monkeypatch.setattr(building, "train", lambda *given: done.append("train") or train(*given))
     return done
@@ -81,16 +82,16 @@ def test_the_cache_is_sized_trimmed_and_cleared(tmp_path, work, monkeypatch):
 @pytest.mark.parametrize(
     ("stage", "left"),
     [
-        ("preparation.magnetic_coordinates", ["2011-03", "train"]),
-        ("training_set.first_fit", ["train"]),
-        ("building.finish_release", []),
+        ("preparation.aligning.magnetic_coordinates", ["2011-03", "train"]),
+        ("calibration.training_set.first_fit", ["train"]),
+        ("build.finish_release", []),
     ],
 )
 def test_a_killed_build_leaves_no_release_and_its_work_is_reused(tmp_path, work, stage, left):
     mission = write_mission(tmp_path)
     program = (
-        f"import os, platmag; from platmag.producer import {stage.split('.')[0]}\n"
-        f"{stage} = lambda *_: os.kill(os.getpid(), 9)\n"
+        "import os; import platmag.producer.build\n"
+        f"platmag.producer.{stage} = lambda *_: os.kill(os.getpid(), 9)\n"
         f"platmag.build({str(mission)!r}, '0101', {str(tmp_path / 'out')!r})"
     )
     assert (
@@ -136,6 +137,6 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, monk
 
 
 def test_a_month_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(preparation, "MAX_ROWS_PER_MONTH", 5000)
+    monkeypatch.setattr(aligning, "MAX_ROWS_PER_MONTH", 5000)
     with pytest.raises(InputError, match="5,400 rows in 2011-03; the limit is 5,000"):
         build(tmp_path)

@@ -8,7 +8,7 @@ from platmag.mission import load_mission
 from platmag.reference.constants import IGRF_FILE
 from platmag.reference.field import load_reference, mission_reference
 from platmag.reference.shc import read_shc, write_shc
-from platmag.validation.oracle import reference_parts
+from platmag.validation.measures.oracle import reference_parts
 
 TIME = START + np.arange(-50, 50) * np.timedelta64(1, "D")
 LATITUDE, LONGITUDE, RADIUS = np.linspace([-89, 0, 6700], [89, 3000, 7000], len(TIME)).T

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from platmag.mission.streams import StreamTable
 from platmag.streams.channel import Continuous, States
 from platmag.streams.clock import read_clock
-from platmag.streams.pickled import listed_values
-from platmag.streams.text import TextFile
+from platmag.streams.formats.pickled import listed_values
+from platmag.streams.formats.text import TextFile
 from platmag.times import tai_to_utc, utc_to_tai
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

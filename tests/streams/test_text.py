@@ -6,8 +6,8 @@ import pytest
 from platmag import InputError
 from platmag.mission.streams import StreamTable
 from platmag.streams.clock import NO_TIME, read_clock
+from platmag.streams.formats.text import TextFile
 from platmag.streams.numbers import required_floats
-from platmag.streams.text import TextFile
 from platmag.times import tai_to_utc
 
 CLEAN = "time,b\n2011-03-25T13:00:00,1234.5\n2011-03-25T13:00:16,-0.25\n"

@@ -7,7 +7,7 @@ from validation.spoiling import run_only, with_table
 from platmag.frames import lengths
 from platmag.hashing import sha256_of
 from platmag.reference.field import load_reference
-from platmag.validation.companion import CompanionFile
+from platmag.validation.reading.companion import CompanionFile
 
 
 def conjunctions(mission, release):

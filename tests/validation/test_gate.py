@@ -15,8 +15,9 @@ from platmag.errors import InputError
 from platmag.hashing import sha256_of
 from platmag.mission.gate import CheckName
 from platmag.product.report import read_report
-from platmag.validation import running, validate
+from platmag.validation import validate
 from platmag.validation.checks import CHECKS
+from platmag.validation.judging import running
 
 
 def strict_json(path):
@@ -130,7 +131,7 @@ def refuse(event, arguments):
         print(event)
         raise OSError
 sys.addaudithook(refuse)
-import platmag.validation.terminal
+import platmag.validation.report.terminal
 from platmag.mission import load_mission
 assert not {"great_expectations", "chaosmagpy", "xarray", "numba"} & set(sys.modules)
 assert platmag.validation.validate(load_mission(sys.argv[1]), pathlib.Path(sys.argv[2])).passed

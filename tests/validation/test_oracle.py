@@ -8,7 +8,7 @@ from validation.spoiling import with_table
 
 from platmag.errors import InputError
 from platmag.reference.field import mission_reference
-from platmag.validation.oracle import reference_parts
+from platmag.validation.measures.oracle import reference_parts
 
 TIME = np.array(["2010-02-01T03:20", "2014-03-05T12:00", "2015-03-17T22:10"], "M8[ms]")
 LATITUDE, LONGITUDE = np.array([90, -20.0, 55]), np.array([0, 170.0, -60])

@@ -2,7 +2,7 @@ import pytest
 
 from platmag.errors import InputError
 from platmag.product.report import ChangedLimit, CheckResult, Report, read_report
-from platmag.validation.terminal import print_report
+from platmag.validation.report.terminal import print_report
 
 FAILED = '{"files": {"status": "failed", "summary": ""}}'
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from platmag.validation.scatter import FALSE_ALARM_RATE, DailyScatter
+from platmag.validation.measures.scatter import FALSE_ALARM_RATE, DailyScatter
 
 HOURS = np.arange(24).astype("m8[h]")
 

@@ -1,7 +1,6 @@
 """The checks, one to a file."""
 
 from platmag.mission.gate import CheckName
-from platmag.validation.check import Check
 from platmag.validation.checks.conjunctions import Conjunctions
 from platmag.validation.checks.coverage import Coverage
 from platmag.validation.checks.dst import Dst
@@ -14,6 +13,7 @@ from platmag.validation.checks.signal_response import SignalResponse
 from platmag.validation.checks.structure import Structure
 from platmag.validation.checks.train_test_gap import TrainTestGap
 from platmag.validation.checks.uncertainty import Uncertainty
+from platmag.validation.judging.check import Check
 
 CHECKS: dict[CheckName, type[Check]] = {
     "files": Files,

@@ -11,11 +11,11 @@ from platmag.hashing import sha256_of
 from platmag.product.schema import POLAR_LATITUDE
 from platmag.reference.magnetic_coordinates import magnetic_coordinates
 from platmag.streams.neighbours import find_neighbours
-from platmag.validation.check import Check, NothingToTestError
-from platmag.validation.companion import CompanionFile
-from platmag.validation.limits import OVERALL
-from platmag.validation.month import COMPONENTS, Month
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check, NothingToTestError
+from platmag.validation.judging.limits import OVERALL
+from platmag.validation.reading.companion import CompanionFile
+from platmag.validation.reading.month import COMPONENTS, Month
+from platmag.validation.reading.subject import Subject
 
 MAX_DISTANCE_KM = 1000
 STRENGTH = "strength"

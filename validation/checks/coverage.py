@@ -5,10 +5,10 @@ import numpy as np
 from platmag.mission.spans import excluded_spans, is_excluded
 from platmag.product.schema import LOW_LATITUDE, Split
 from platmag.streams.track import OUTSIDE_SPAN, REPEATED_TIME
-from platmag.validation.check import Check
-from platmag.validation.limits import OVERALL
-from platmag.validation.month import Month
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check
+from platmag.validation.judging.limits import OVERALL
+from platmag.validation.reading.month import Month
+from platmag.validation.reading.subject import Subject
 
 _MIN_ROWS_TO_JUDGE = 100
 """Fewer input rows, such as the last few of a mission, count only toward the overall share."""

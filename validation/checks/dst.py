@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from platmag.product.schema import QUIET_MAX_DST_NT, BFlag
-from platmag.validation.check import Check, NothingToTestError
-from platmag.validation.limits import OVERALL
-from platmag.validation.month import Month
-from platmag.validation.storms import (
+from platmag.validation.judging.check import Check, NothingToTestError
+from platmag.validation.judging.limits import OVERALL
+from platmag.validation.measures.storms import (
     STORM_DST_NT,
     Storm,
     equator_crossings,
     find_storms,
     orbit_means,
 )
-from platmag.validation.subject import Subject
+from platmag.validation.reading.month import Month
+from platmag.validation.reading.subject import Subject
 
 _MIN_ORBITS = 20
 _MIN_SPAN_NT = 50

@@ -8,10 +8,10 @@ import numpy as np
 from platmag.product.integrity import file_problems
 from platmag.product.schema import TIME, VARIABLES, FileKind
 from platmag.times import periods
-from platmag.validation.cdf import CDF_EPOCH_ZERO
-from platmag.validation.check import Check
-from platmag.validation.month import Month
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check
+from platmag.validation.reading.cdf import CDF_EPOCH_ZERO
+from platmag.validation.reading.month import Month
+from platmag.validation.reading.subject import Subject
 
 _DOCUMENTS = {"README.txt", "feature_list.csv"}
 _DATA_FOLDERS = ("calcorr/", "chaos/", "netcdf/")

@@ -9,9 +9,9 @@ from platmag.product.inputs import input_records
 from platmag.product.manifest import RowCounts
 from platmag.product.schema import BFlag
 from platmag.streams.track import Track
-from platmag.validation.check import Check
-from platmag.validation.month import Month
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check
+from platmag.validation.reading.month import Month
+from platmag.validation.reading.subject import Subject
 
 _ATTITUDE_SAMPLE_ROWS = 5_000
 _MAX_ATTITUDE_ERROR_ARCSEC = 0.1  # 0.03 nT in the strongest field

@@ -4,11 +4,11 @@ import numpy as np
 
 from platmag.arrays import Times, evenly
 from platmag.product.schema import POLAR_LATITUDE
-from platmag.validation.check import Check, NothingToTestError
 from platmag.validation.control.comparison import Comparison, compare_with_control
-from platmag.validation.month import Month
-from platmag.validation.sample import Sample
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check, NothingToTestError
+from platmag.validation.reading.month import Month
+from platmag.validation.reading.sample import Sample
+from platmag.validation.reading.subject import Subject
 
 _SPANS, _DAYS_A_SPAN = 6, 4
 _LOW_ROWS, _POLAR_ROWS = 16_000, 10_000

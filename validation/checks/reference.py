@@ -8,10 +8,10 @@ from platmag.arrays import Floats, Ints, Times
 from platmag.frames import from_geocentric, lengths
 from platmag.reference.magnetic_coordinates import magnetic_coordinates
 from platmag.times import periods
-from platmag.validation.check import Check
-from platmag.validation.month import REFERENCE_PARTS, Month
-from platmag.validation.oracle import reference_parts
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check
+from platmag.validation.measures.oracle import reference_parts
+from platmag.validation.reading.month import REFERENCE_PARTS, Month
+from platmag.validation.reading.subject import Subject
 
 _SAMPLE_ROWS = 500
 """Shared among the days, of which each gives at least two."""

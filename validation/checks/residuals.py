@@ -7,11 +7,11 @@ import numpy as np
 
 from platmag.arrays import Bools, Floats
 from platmag.product.schema import LOW_LATITUDE, NEC, Split
-from platmag.validation.check import Check
-from platmag.validation.limits import OVERALL
-from platmag.validation.month import COMPONENTS, Month
-from platmag.validation.scatter import DailyScatter
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check
+from platmag.validation.judging.limits import OVERALL
+from platmag.validation.measures.scatter import DailyScatter
+from platmag.validation.reading.month import COMPONENTS, Month
+from platmag.validation.reading.subject import Subject
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from platmag.arrays import Bools, Floats, Ints, evenly
 from platmag.errors import InputError
 from platmag.product.response import RESPONSE_PATH, Response, read_response
 from platmag.product.schema import XYZ
-from platmag.validation.check import Check
-from platmag.validation.departure import Departure, worst_departures
-from platmag.validation.month import Month
-from platmag.validation.sample import Sample, SensorFit, fit_sensors
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check
+from platmag.validation.measures.departure import Departure, worst_departures
+from platmag.validation.reading.month import Month
+from platmag.validation.reading.sample import Sample, SensorFit, fit_sensors
+from platmag.validation.reading.subject import Subject
 
 BAND_DEGREES = 15
 _SAMPLE_ROWS = 40_000

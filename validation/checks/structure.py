@@ -14,9 +14,9 @@ from platmag.product.schema import (
     Split,
     Variable,
 )
-from platmag.validation.check import Check
-from platmag.validation.month import Month, rotated
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check
+from platmag.validation.reading.month import Month, rotated
+from platmag.validation.reading.subject import Subject
 
 _MAX_QUATERNION_ERROR = 1e-9
 _MAX_ROTATION_ERROR_NT = 1e-3

@@ -4,11 +4,11 @@ import numpy as np
 
 from platmag.arrays import Floats
 from platmag.product.schema import Split
-from platmag.validation.check import Check, NothingToTestError
-from platmag.validation.limits import OVERALL, Limit
-from platmag.validation.month import Month
-from platmag.validation.scatter import DailyScatter
-from platmag.validation.subject import Subject
+from platmag.validation.judging.check import Check, NothingToTestError
+from platmag.validation.judging.limits import OVERALL, Limit
+from platmag.validation.measures.scatter import DailyScatter
+from platmag.validation.reading.month import Month
+from platmag.validation.reading.subject import Subject
 
 _QUANTITY = "test MAE over training MAE"
 _SPLITS = (Split.TRAINING, Split.TEST)

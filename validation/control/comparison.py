@@ -11,9 +11,9 @@ from platmag.mission import Mission
 from platmag.product.schema import LOW_LATITUDE, POLAR_LATITUDE
 from platmag.validation.control.fit import Control, fit_control
 from platmag.validation.control.housekeeping import read_features
-from platmag.validation.regression import ridge
-from platmag.validation.sample import Sample
-from platmag.validation.scatter import FALSE_ALARM_RATE, orbit_number
+from platmag.validation.measures.regression import ridge
+from platmag.validation.measures.scatter import FALSE_ALARM_RATE, orbit_number
+from platmag.validation.reading.sample import Sample
 
 _MIN_ROWS = 100
 _ROWS_A_TERM = 5

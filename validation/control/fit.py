@@ -7,8 +7,8 @@ import numpy as np
 from platmag.arrays import Bools, Floats, Ints, evenly
 from platmag.times import mjd2000
 from platmag.validation.control.selection import carriers, select_terms
-from platmag.validation.regression import polynomial, robust_fit
-from platmag.validation.sample import Sample, fit_sensors
+from platmag.validation.measures.regression import polynomial, robust_fit
+from platmag.validation.reading.sample import Sample, fit_sensors
 
 _USUALLY_PRESENT = 0.9
 _MOST_CELLS_TO_SEARCH = 40_000_000

@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from platmag.product.manifest import Manifest
-from platmag.validation.overview import Overview
 from platmag.validation.pages.page import Picture
 from platmag.validation.pages.style import (
     BLUE,
@@ -20,6 +19,7 @@ from platmag.validation.pages.style import (
     legend_below,
     time_axis,
 )
+from platmag.validation.report.overview import Overview
 
 _KINDS = {
     "Training": "#8ec6e6",

@@ -5,7 +5,6 @@ from typing import Any
 
 from platmag.product.report import Report
 from platmag.product.statements import title
-from platmag.validation.check import Check
 from platmag.validation.checks.conjunctions import Conjunctions
 from platmag.validation.checks.coverage import Coverage
 from platmag.validation.checks.dst import Dst
@@ -14,11 +13,12 @@ from platmag.validation.checks.residuals import Residuals
 from platmag.validation.checks.signal_response import SignalResponse
 from platmag.validation.checks.train_test_gap import TrainTestGap
 from platmag.validation.checks.uncertainty import Uncertainty
-from platmag.validation.limits import Limit
+from platmag.validation.judging.check import Check
+from platmag.validation.judging.limits import Limit
+from platmag.validation.judging.running import Findings
 from platmag.validation.pages.page import Cell, Page, Picture, Section, Table
+from platmag.validation.reading.subject import Subject
 from platmag.validation.report import conjunctions, coverage, provenance, residuals, signal, storms
-from platmag.validation.running import Findings
-from platmag.validation.subject import Subject
 
 _QUESTIONS = {
     "files": "Are the files those of the manifest, and do CDF and netCDF hold the same numbers?",

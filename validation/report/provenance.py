@@ -4,7 +4,7 @@ import csv
 from typing import Any
 
 from platmag.validation.pages.page import Table, number
-from platmag.validation.subject import Subject
+from platmag.validation.reading.subject import Subject
 
 
 def feature_tables(subject: Subject) -> list[Table]:

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 
 from platmag.product.schema import LOW_LATITUDE
 from platmag.validation.bins import Bins
-from platmag.validation.month import COMPONENTS
-from platmag.validation.overview import Overview
 from platmag.validation.pages.maps import colour_limit, polar_maps, world_map
 from platmag.validation.pages.page import Picture, Table, number
 from platmag.validation.pages.style import BLUE, FAINT, INK, ORANGE, legend_below
+from platmag.validation.reading.month import COMPONENTS
+from platmag.validation.report.overview import Overview
 
 _ZONES = {"low_latitudes": f"below {LOW_LATITUDE:g}°", "all_latitudes": "at all latitudes"}
 _SPLITS = ("training", "test")

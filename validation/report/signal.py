@@ -14,11 +14,11 @@ from platmag.validation.checks.polar_signal import PolarSignal
 from platmag.validation.checks.signal_response import BAND_DEGREES, SignalResponse
 from platmag.validation.checks.uncertainty import Uncertainty
 from platmag.validation.control.comparison import Comparison
-from platmag.validation.departure import Departure
-from platmag.validation.month import COMPONENTS, rotated
+from platmag.validation.measures.departure import Departure
 from platmag.validation.pages.maps import colour_limit
 from platmag.validation.pages.page import Picture
 from platmag.validation.pages.style import BLUE, DASHES, FAINT, INK, SERIES, legend_below, time_axis
+from platmag.validation.reading.month import COMPONENTS, rotated
 
 
 def histogram_pictures(check: SignalResponse) -> Iterator[Picture]:

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from platmag.indices import IndexSeries
 from platmag.validation.checks.dst import Dst
+from platmag.validation.measures.storms import Storm
 from platmag.validation.pages.page import Picture, Table, number
 from platmag.validation.pages.style import BLUE, INK, ORANGE, legend_below, time_axis
-from platmag.validation.storms import Storm
 
 SIDES = (("Dusk side", True, BLUE, "o"), ("Dawn side", False, ORANGE, "^"))
 """Name, whether MLT is past noon, colour and marker."""

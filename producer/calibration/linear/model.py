@@ -5,10 +5,10 @@ import numpy as np
 from platmag.arrays import Floats
 from platmag.producer.calibration.alignment import FIELD_SCALE_NT, Alignment
 from platmag.producer.calibration.data import Measurements
+from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.linear.terms import Term, base_columns, features_of, shape_values
 from platmag.producer.calibration.robust import with_constant
 from platmag.producer.calibration.timeline import Timeline
-from platmag.producer.fitted import Array, Fitted
 
 
 class Sensor(Fitted):

@@ -6,10 +6,10 @@ from contextlib import redirect_stderr
 
 import typer
 
+from platmag.api.gate import GateFailedError
 from platmag.cli import archive, calibration, gate, inputs, simulation, studies, whole_path
 from platmag.cli.masking import MaskedStream, passwords_in
 from platmag.errors import InputError, PlatmagError
-from platmag.workflows.gate import GateFailedError
 
 app = typer.Typer(
     help="Calibrate satellite platform magnetometers into validated, published data products.",

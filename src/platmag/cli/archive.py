@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from platmag.api import archive as archives
 from platmag.cli.parameters import ReleaseFolder
 from platmag.errors import RefusedError
-from platmag.workflows import archive as archives
 
 if TYPE_CHECKING:
     from platmag.catalog.publication import Publication

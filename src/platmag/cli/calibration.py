@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
+from platmag.api import calibration as workflow
 from platmag.cli.parameters import (
     Calibration,
     Data,
@@ -18,10 +19,9 @@ from platmag.cli.parameters import (
     Scheduler,
     Version,
 )
-from platmag.workflows import calibration as workflow
 
 if TYPE_CHECKING:
-    from platmag.producer.building import Release
+    from platmag.producer.build import Release
 
 app = Typer()
 

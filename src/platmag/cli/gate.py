@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from typer import Typer
 
+from platmag.api import gate
 from platmag.cli.parameters import (
     Data,
     MissionFile,
     Reference,
     ReleaseFolder,
 )
-from platmag.workflows import gate
 
 if TYPE_CHECKING:
     from platmag.product.report import Report
@@ -33,6 +33,6 @@ def validate(
 
 
 def show_report(report: Report) -> None:
-    from platmag.validation.terminal import print_report
+    from platmag.validation.report.terminal import print_report
 
     print_report(report)

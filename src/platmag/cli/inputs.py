@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, Typer
 
+from platmag.api import inputs
 from platmag.cli.parameters import Data, MissionFile, Reference
 from platmag.errors import InputError
-from platmag.workflows import inputs
 
 if TYPE_CHECKING:
     from platmag.producer.inspection.summary import Inspection

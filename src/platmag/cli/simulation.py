@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from platmag.workflows import simulation
+from platmag.api import simulation
 
 if TYPE_CHECKING:
     pass

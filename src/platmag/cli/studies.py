@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from platmag.api import studies
 from platmag.cli.parameters import ReleaseFolder
-from platmag.workflows import studies
 
 if TYPE_CHECKING:
-    from platmag.validation.studies.output import Study
+    from platmag.science.output import Study
 
 app = Typer()
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Typer
 
+from platmag.api import whole_path
 from platmag.cli.archive import AllowPlainPassword, Archive, CaFile, PublicUrl, show_publication
 from platmag.cli.calibration import show_build
 from platmag.cli.gate import show_report
@@ -20,7 +21,6 @@ from platmag.cli.parameters import (
     Scheduler,
     Version,
 )
-from platmag.workflows import whole_path
 
 if TYPE_CHECKING:
     pass

@@ -12,7 +12,7 @@ from platmag.mission.streams import FilesTable, StreamTable
 from platmag.progress import steps
 from platmag.streams.clock import NO_TIME, read_clock
 from platmag.streams.files import DataFile
-from platmag.streams.formats import open_file
+from platmag.streams.formats.opening import open_file
 from platmag.streams.numbers import required_floats, without_fill
 from platmag.times import SECOND_US, tai_to_utc, utc_to_tai
 

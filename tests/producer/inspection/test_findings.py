@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from small_mission import MISSION, SENSORS, START, TRUE_IN_SATELLITE, make_table, write_mission
 
 from platmag import InputError
+from platmag.api.inputs import inspect
 from platmag.frames import nec_to_itrf, to_geocentric, to_geodetic
 from platmag.mission import load_mission
 from platmag.producer.inspection import require_no_findings
@@ -19,7 +20,6 @@ from platmag.reference.field import mission_reference
 from platmag.streams.earth import Earth
 from platmag.streams.track import TrackReader
 from platmag.times import utc_to_tai
-from platmag.workflows.inputs import inspect
 
 XYZ, Q = [*"xyz"], ["q1", "q2", "q3", "q4"]
 READINGS = [column for sensor in SENSORS for column in sensor]

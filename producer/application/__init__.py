@@ -1,0 +1,1 @@
+"""Apply a calibration to every row, and flag the rows that are wrong."""

@@ -1,0 +1,1 @@
+"""Tools beside the build: `tune` and `explain`."""

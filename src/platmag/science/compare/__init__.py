@@ -1,0 +1,1 @@
+"""`platmag compare`: two calibrations of one satellite."""

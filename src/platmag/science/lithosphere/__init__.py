@@ -1,0 +1,1 @@
+"""`platmag lithosphere`: a map of the crust's field."""
