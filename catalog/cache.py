@@ -7,12 +7,12 @@ from pathlib import Path
 
 from platmag.caching import Cache
 from platmag.catalog.stores.folder import FolderStore
-from platmag.catalog.stores.store import Source
+from platmag.catalog.stores.store import ArchiveSource
 from platmag.errors import RefusedError
 from platmag.hashing import sha256_of
 
 
-def checked_copy(source: Source, path: str, sha256: str) -> Path:
+def checked_copy(source: ArchiveSource, path: str, sha256: str) -> Path:
     """A local file with this hash. A folder's own file is used in place."""
     try:
         if isinstance(source, FolderStore):
@@ -25,7 +25,7 @@ def checked_copy(source: Source, path: str, sha256: str) -> Path:
         raise _damaged(source.place(path), "is missing") from None
 
 
-def _download(source: Source, path: str, sha256: str, cached: Path) -> None:
+def _download(source: ArchiveSource, path: str, sha256: str, cached: Path) -> None:
     cached.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=cached.parent) as folder:
         aside = Path(folder) / cached.name

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 
 from platmag.catalog.listing import Listing
-from platmag.catalog.stores.store import Source
+from platmag.catalog.stores.store import ArchiveSource
 from platmag.errors import RefusedError
 from platmag.product.integrity import CHECKSUMS_NAME
 from platmag.product.manifest import MANIFEST_NAME, is_plain_path
@@ -21,7 +21,7 @@ def checksums_sha256(hashes: Mapping[str, str]) -> str:
     return sha256(checksums_bytes(hashes)).hexdigest()
 
 
-def read_checksums(source: Source, folder: str) -> dict[str, str]:
+def read_checksums(source: ArchiveSource, folder: str) -> dict[str, str]:
     """The hashes by path. There are none if the file is absent or not as platmag writes it."""
     content = source.content(f"{folder}/{CHECKSUMS_NAME}") or b""
     lines = map(_LINE.fullmatch, content.decode(errors="replace").splitlines())
@@ -29,7 +29,7 @@ def read_checksums(source: Source, folder: str) -> dict[str, str]:
     return hashes if checksums_bytes(hashes) == content else {}
 
 
-def listed_checksums(source: Source, listing: Listing) -> dict[str, str]:
+def listed_checksums(source: ArchiveSource, listing: Listing) -> dict[str, str]:
     """The hashes that the catalog vouches for."""
     hashes = read_checksums(source, listing.folder)
     if (

@@ -8,18 +8,18 @@ from platmag.catalog.catalog_file import catalog_bytes, parse_catalog
 from platmag.catalog.index_page import INDEX_NAME, index_bytes, is_index_page
 from platmag.catalog.listing import Contents
 from platmag.catalog.stores.address import CATALOG_NAME
-from platmag.catalog.stores.store import Source, Store
+from platmag.catalog.stores.store import ArchiveSource, Store
 from platmag.catalog.trees import write_checked
 from platmag.errors import InputError
 from platmag.progress import say
 
 
-def find_contents(source: Source) -> Contents | None:
+def find_contents(source: ArchiveSource) -> Contents | None:
     content = source.content(CATALOG_NAME)
     return None if content is None else parse_catalog(content, source.place(CATALOG_NAME))
 
 
-def read_contents(source: Source) -> Contents:
+def read_contents(source: ArchiveSource) -> Contents:
     if (contents := find_contents(source)) is None:
         raise InputError(
             f"There is no {CATALOG_NAME} in {source.location}. "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import PurePosixPath
 
-from platmag.catalog.stores.store import Source, Store
+from platmag.catalog.stores.store import ArchiveSource, Store
 from platmag.errors import RefusedError
 from platmag.progress import steps
 
@@ -14,16 +14,16 @@ _PROBLEMS_SHOWN = 3
 
 
 @dataclass(frozen=True)
-class Survey:
+class FolderContents:
     """Paths within a folder."""
 
     present: set[str]
     strays: list[str]
 
 
-def survey(store: Store, folder: str, expected: Collection[str]) -> Survey:
+def survey(store: Store, folder: str, expected: Collection[str]) -> FolderContents:
     """Only expected folders are entered, since FTP's listings do not tell folders from files."""
-    found, subfolders = Survey(set(), []), set(folders_of(expected))
+    found, subfolders = FolderContents(set(), []), set(folders_of(expected))
     for prefix in ["", *(f"{name}/" for name in sorted(subfolders))]:
         for name in sorted(store.names(f"{folder}/{prefix}".rstrip("/")) or []):
             if prefix + name in expected:
@@ -60,7 +60,7 @@ def write_checked(store: Store, path: str, file: BufferedIOBase, sha256: str) ->
     )
 
 
-def damage(source: Source, folder: str, hashes: Mapping[str, str]) -> list[str]:
+def damage(source: ArchiveSource, folder: str, hashes: Mapping[str, str]) -> list[str]:
     """A sentence for each file that is missing, unreadable or changed."""
     problems = []
     for name in steps(hashes, f"Checking {folder}"):

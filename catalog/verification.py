@@ -8,7 +8,7 @@ from platmag.catalog.front import read_contents
 from platmag.catalog.listing import Listing
 from platmag.catalog.stores import source_at, using
 from platmag.catalog.stores.access import Access
-from platmag.catalog.stores.store import Source, Store
+from platmag.catalog.stores.store import ArchiveSource, Store
 from platmag.catalog.trees import damage, survey
 from platmag.errors import RefusedError
 from platmag.product.integrity import CHECKSUMS_NAME
@@ -43,7 +43,7 @@ def verify(archive: str | Path, access: Access) -> Verification:
         return Verification(source.location, versions)
 
 
-def _verify(source: Source, listing: Listing) -> VerifiedVersion:
+def _verify(source: ArchiveSource, listing: Listing) -> VerifiedVersion:
     withdrawn = listing.withdrawn is not None
     try:
         hashes = listed_checksums(source, listing)

@@ -20,8 +20,8 @@ from platmag.producer.calibration.run import Run, start_run
 from platmag.producer.calibration.stored import Calibration, copy_calibration, read_calibration
 from platmag.producer.calibration.training import METHODS, train
 from platmag.producer.inspection import require_no_findings
-from platmag.producer.preparation.inputs import Inputs
-from platmag.producer.preparation.rows import Month
+from platmag.producer.preparation.inputs import MissionInputs
+from platmag.producer.preparation.rows import AlignedMonth
 from platmag.producer.preparation.workers import connect
 from platmag.producer.release import provenance
 from platmag.producer.release.files import write_month
@@ -61,7 +61,7 @@ def build(
             raise _exists(path, "")
         return Release(path, _identical_build(path, mission, version, method, origin), reused=True)
     with connect(scheduler) as workers:
-        inputs = Inputs(mission, Cache.default())
+        inputs = MissionInputs(mission, Cache.default())
         overruled = require_no_findings(mission, inputs.track, inputs.model)
         identity = provenance.identity_of(mission, version, method, inputs.model)
         with new_folder(path) as folder, start_run(inputs, workers, folder.parent) as run:
@@ -129,7 +129,7 @@ def _write_month(
     identity: Identity,
     folder: Path,
     response_share: float,
-    item: tuple[Month, Bools],
+    item: tuple[AlignedMonth, Bools],
 ) -> tuple[dict[str, int], Response]:
     month, held_out = item
     rows, measurements = applier.load(month)

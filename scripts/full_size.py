@@ -15,7 +15,7 @@ import torch
 from measuring import ACCURACY, COST, accuracy, print_row, run_command
 
 import platmag
-from platmag.mission.calibration import Neural
+from platmag.mission.calibration import NeuralRecipe
 from platmag.producer.calibration.neural_training import Trainer
 
 START, SEED = "2009-11-01", 7001
@@ -28,7 +28,7 @@ def neural_schedule_s(release: Path) -> tuple[float, int]:
     features = int(reasons.str.match("selected|not selected|not offered").sum())
     rows = json.loads((release / "manifest.json").read_text())["flagged"]["SPLIT 1"]
     inputs, wanted = torch.rand(_TIMED_ROWS, 9 + features), torch.rand(_TIMED_ROWS, 3)
-    recipe = Neural()
+    recipe = NeuralRecipe()
     trainer = Trainer(inputs.numpy(), wanted.numpy(), wanted[:, 0].numpy(), recipe, seed=0)
     quickest = min(trainer.seconds_per_row() for _ in range(5))
     return quickest * rows * (recipe.epochs + recipe.monthly_epochs), features

@@ -10,11 +10,11 @@ from platmag.catalog.stores.folder import FolderStore
 from platmag.catalog.stores.ftp import FtpStore
 from platmag.catalog.stores.ftp_session import FtpSession
 from platmag.catalog.stores.http import HttpSource
-from platmag.catalog.stores.store import Source, Store
+from platmag.catalog.stores.store import ArchiveSource, Store
 from platmag.errors import InputError
 
 
-def source_at(archive: str | Path, access: Access) -> Source:
+def source_at(archive: str | Path, access: Access) -> ArchiveSource:
     """This checks the address and the login, but connects nowhere until it is used."""
     address = parse_address(archive)
     if isinstance(address, Path):
@@ -35,7 +35,7 @@ def store_at(archive: str | Path, access: Access) -> Store:
 
 
 @contextmanager
-def using(source: Source, verb: str) -> Iterator[None]:
+def using(source: ArchiveSource, verb: str) -> Iterator[None]:
     """Close an archive after use, and turn its failures into messages."""
     try:
         with closing(source):

@@ -11,10 +11,10 @@ from platmag.catalog.stores import retrying
 from platmag.catalog.stores.access import Access, tls_context
 from platmag.catalog.stores.address import Url
 from platmag.catalog.stores.retrying import PassingError, Retries, broken_connection
-from platmag.catalog.stores.store import Result, Source, TooLargeError
+from platmag.catalog.stores.store import ArchiveSource, Result, TooLargeError
 
 
-class HttpSource(Source):
+class HttpSource(ArchiveSource):
     def __init__(self, url: Url, access: Access) -> None:
         self._url = url
         self._opener = build_opener(HTTPSHandler(context=tls_context(access)))

@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 _MAX_TEXT_BYTES = 2**25
 
 
-class Source(ABC):
+class ArchiveSource(ABC):
     """An archive that can be read."""
 
     @property
@@ -55,7 +55,7 @@ class TooLargeError(OSError):
     """A file that is read into memory is larger than any that platmag writes."""
 
 
-class Store(Source):
+class Store(ArchiveSource):
     """An archive that can also be listed and changed."""
 
     @abstractmethod

@@ -12,7 +12,7 @@ from platmag.producer.calibration.data import Measurements, Prediction
 from platmag.producer.calibration.estimator import Model
 from platmag.producer.features.feature import Feature
 from platmag.producer.features.values import FeatureStore
-from platmag.producer.preparation.rows import Month, Rows, RowStore
+from platmag.producer.preparation.rows import AlignedMonth, AlignedRows, RowStore
 from platmag.product.schema import BFlag, Split
 from platmag.streams.neighbours import find_neighbours
 from platmag.times import SECOND_US, utc_to_tai
@@ -29,13 +29,13 @@ class Applier:
     model: Model
     outliers: OutlierRule
 
-    def load(self, month: Month) -> tuple[Rows, Measurements]:
+    def load(self, month: AlignedMonth) -> tuple[AlignedRows, Measurements]:
         rows = self.store.load(month)
         return rows, Measurements(
             rows.time, rows.readings, self.feature_store.load(self.features, month, rows)
         )
 
-    def suspects(self, month_and_rows: tuple[Month, Bools]) -> Bools:
+    def suspects(self, month_and_rows: tuple[AlignedMonth, Bools]) -> Bools:
         """Which of a month's rows are unfit for training, looking at the given ones only."""
         month, seen = month_and_rows
         suspect = np.zeros(len(seen), bool)
@@ -49,7 +49,7 @@ class Applier:
         return suspect
 
     def product_values(
-        self, rows: Rows, measurements: Measurements, held_out: Bools
+        self, rows: AlignedRows, measurements: Measurements, held_out: Bools
     ) -> dict[str, np.ndarray]:
         prediction, features = self._predict(measurements), measurements.features
         b_flag = (
@@ -88,7 +88,9 @@ class Applier:
             ),
         }
 
-    def _outliers(self, rows: Rows, measurements: Measurements, prediction: Prediction) -> Bools:
+    def _outliers(
+        self, rows: AlignedRows, measurements: Measurements, prediction: Prediction
+    ) -> Bools:
         made_up = (
             prediction.filled | measurements.features.any_filled() | measurements.features.any_far()
         )
@@ -115,7 +117,7 @@ class Applier:
         return covariance
 
 
-def _on_time(rows: Rows, residual: Floats, sound: Bools, shift_s: float) -> Floats:
+def _on_time(rows: AlignedRows, residual: Floats, sound: Bools, shift_s: float) -> Floats:
     """The residual at the rows' times, from that at the instants of the readings.
 
     Only the residual is interpolated, since the whole field curves too much between samples.

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from platmag.arrays import Bools, Floats, Ints
 from platmag.producer.calibration.data import Measurements, Targets
 from platmag.producer.calibration.daytime_splines import daytime_splines
-from platmag.producer.calibration.leftover import Leftover
+from platmag.producer.calibration.leftover import FitResiduals
 from platmag.producer.calibration.linear.model import Linear
 
 _ROWS = 50_000
@@ -29,7 +29,7 @@ Equations = tuple[Floats, Floats]
 class _Joint:
     """Least squares for the calibration by satellite axis, and then for splines by NEC axis."""
 
-    def __init__(self, leftover: Leftover, to_nec: Floats, day: int, night: int) -> None:
+    def __init__(self, leftover: FitResiduals, to_nec: Floats, day: int, night: int) -> None:
         self._design, self._to_nec = leftover.design, to_nec
         self.wanted = leftover.residuals.mean(axis=1) * leftover.root
         splines = np.tile(np.repeat([_DAY, _NIGHT], [day, night]), 3)
@@ -68,7 +68,7 @@ def fit_daytime_field(
     linear: Linear, measurements: Measurements, targets: Targets
 ) -> Floats | None:
     """In the satellite frame on each row, or None if the validation days do not show one."""
-    leftover = Leftover.of(linear, measurements, targets, _ROWS)
+    leftover = FitResiduals.of(linear, measurements, targets, _ROWS)
     time, rows = measurements.time, leftover.rows
     seasonal = bool(time[-1] - time[0] >= _SEASONAL_FROM)
     to_nec = Rotation.from_quat(targets.q_satellite_to_nec).as_matrix()
@@ -95,7 +95,9 @@ def fit_daytime_field(
     return strength * pattern
 
 
-def _is_natural(leftover: Leftover, to_nec: Floats, day: Floats, night: Floats, fold: Ints) -> bool:
+def _is_natural(
+    leftover: FitResiduals, to_nec: Floats, day: Floats, night: Floats, fold: Ints
+) -> bool:
     """Whether the splines gain on days left out, and far more than at night.
 
     The night has no such currents, so what they gain there are the calibration's own faults.

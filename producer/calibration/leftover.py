@@ -16,7 +16,7 @@ _RIDGE = 1e-8
 
 
 @dataclass(frozen=True)
-class Leftover:
+class FitResiduals:
     rows: Ints
     residuals: Floats
     """Shape (rows, sensors, 3): each sensor's field minus the reference."""
@@ -28,7 +28,7 @@ class Leftover:
     @staticmethod
     def of(
         linear: Linear, measurements: Measurements, targets: Targets, most_rows: int
-    ) -> "Leftover":
+    ) -> "FitResiduals":
         measurements = measurements.with_features(linear.features)
         rows = evenly(np.flatnonzero(targets.low_latitude), most_rows)
         fields = linear.fields(measurements.on(rows))
@@ -43,7 +43,7 @@ class Leftover:
         design = design_matrix(
             mean / FIELD_SCALE_NT, part.time, linear.timeline, linear.terms, part.features
         )
-        return Leftover(rows, residuals, root, design * root)
+        return FitResiduals(rows, residuals, root, design * root)
 
     @property
     def ridge(self) -> Floats:

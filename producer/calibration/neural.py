@@ -8,7 +8,7 @@ import numpy as np
 
 from platmag.arrays import Bools, Floats
 from platmag.caching import Cache
-from platmag.mission.calibration import Neural as Recipe
+from platmag.mission.calibration import NeuralRecipe
 from platmag.mission.spans import period_of
 from platmag.producer.calibration.alignment import Alignment, fit_alignments
 from platmag.producer.calibration.combination import robust_covariance
@@ -22,7 +22,7 @@ from platmag.times import periods
 _BLOCK_ROWS = 16_384
 
 
-class Inputs(Fitted):
+class NetworkInputs(Fitted):
     """The network's inputs: roughly calibrated readings and the features, from -1 to 1."""
 
     timeline: Timeline
@@ -32,7 +32,9 @@ class Inputs(Fitted):
     """Shape (2, inputs)."""
 
     @staticmethod
-    def fit(measurements: Measurements, targets: Targets, breaks: list[datetime]) -> "Inputs":
+    def fit(
+        measurements: Measurements, targets: Targets, breaks: list[datetime]
+    ) -> "NetworkInputs":
         timeline = Timeline(breaks=sorted(breaks), drift_knots=[])
         alignments = [alignment for alignment, _ in fit_alignments(measurements, targets, timeline)]
         readings, _ = _aligned(measurements, alignments, timeline)
@@ -41,7 +43,7 @@ class Inputs(Fitted):
             np.concatenate([end(readings, axis=0), end(values, axis=1)]) for end in (np.min, np.max)
         ]
         names = measurements.features.names
-        return Inputs(
+        return NetworkInputs(
             timeline=timeline, alignments=alignments, features=names, limits=np.array(limits)
         )
 
@@ -72,7 +74,7 @@ def _aligned(
 
 class NeuralModel(Model):
     method: Literal["neural"] = "neural"
-    inputs: Inputs
+    inputs: NetworkInputs
     months: list[datetime]
     """A month without its own network takes the latest one before it, or else the first."""
     networks: list[Layers]
@@ -96,7 +98,7 @@ class NeuralModel(Model):
 
 @dataclass
 class Neural(Estimator[NeuralModel]):
-    recipe: Recipe
+    recipe: NeuralRecipe
     breaks: list[datetime]
     seed: int = 0
     cache: Cache | None = None
@@ -106,7 +108,7 @@ class Neural(Estimator[NeuralModel]):
     def _fit(self, measurements: Measurements, targets: Targets) -> NeuralModel:
         from platmag.producer.calibration.neural_training import Stage, Trainer
 
-        recipe, inputs = self.recipe, Inputs.fit(measurements, targets, self.breaks)
+        recipe, inputs = self.recipe, NetworkInputs.fit(measurements, targets, self.breaks)
         months = list(periods(measurements.time, "M"))
         everything = slice(0, len(measurements.time))
         stages = [

@@ -14,7 +14,7 @@ import torch
 from platmag.arrays import Floats
 from platmag.caching import Cache
 from platmag.errors import InputError
-from platmag.mission.calibration import Neural as Recipe
+from platmag.mission.calibration import NeuralRecipe
 from platmag.producer.calibration.layers import Layers
 from platmag.producer.calibration.torch_layers import new_network, one_thread, set_from, to_layers
 from platmag.progress import say, steps
@@ -39,7 +39,7 @@ class Stage:
 
 class Trainer:
     def __init__(
-        self, inputs: Floats, wanted: Floats, weights: Floats, recipe: Recipe, seed: int
+        self, inputs: Floats, wanted: Floats, weights: Floats, recipe: NeuralRecipe, seed: int
     ) -> None:
         arrays = [np.ascontiguousarray(array, np.float32) for array in (inputs, wanted, weights)]
         self._arrays, self._recipe, self._seed = arrays, recipe, seed

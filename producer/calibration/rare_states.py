@@ -8,7 +8,7 @@ from platmag.producer.calibration.data import Measurements
 from platmag.producer.calibration.hybrid import HybridModel
 from platmag.producer.calibration.run import Run
 from platmag.producer.features.sampling import RARE_ROWS
-from platmag.producer.features.survey import Survey
+from platmag.producer.features.survey import FeatureSurvey
 from platmag.producer.features.values import sample_features
 from platmag.producer.preparation.shifts import Shifts
 from platmag.times import utc_to_tai
@@ -18,7 +18,9 @@ _FEWEST_ROWS = 10
 _MOST_STATES = 1000
 
 
-def rows_of_rare_causes(run: Run, survey: Survey, first: HybridModel, shifts: Shifts) -> Ints:
+def rows_of_rare_causes(
+    run: Run, survey: FeatureSurvey, first: HybridModel, shifts: Shifts
+) -> Ints:
     """Training rows of each rare state in which the first fit is mostly wrong."""
     states = _rows_of_states(run, survey.rare_spells)[:_MOST_STATES]
     causes: list[Ints] = [np.empty(0, int)]
@@ -43,7 +45,9 @@ def _rows_of_states(run: Run, spells_of_states: list[Floats]) -> list[Ints]:
     return [state for state in states if len(state) >= _FEWEST_ROWS]
 
 
-def _wrong(run: Run, numbers: Ints, survey: Survey, first: HybridModel, shifts: Shifts) -> Bools:
+def _wrong(
+    run: Run, numbers: Ints, survey: FeatureSurvey, first: HybridModel, shifts: Shifts
+) -> Bools:
     rows, targets = run.take(numbers, shifts)
     features = [survey.features[name] for name in first.linear.features]
     (values,), _ = sample_features(run.inputs, features, rows, shifts, np.zeros(1, int))

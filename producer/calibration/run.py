@@ -16,8 +16,8 @@ from platmag.producer.calibration.data import ShortPeriodError, Targets, TooFewR
 from platmag.producer.features.values import FeatureStore
 from platmag.producer.preparation.aligning import Prepared, prepare
 from platmag.producer.preparation.holdout import Holdout, hold_out
-from platmag.producer.preparation.inputs import Inputs
-from platmag.producer.preparation.rows import Rows
+from platmag.producer.preparation.inputs import MissionInputs
+from platmag.producer.preparation.rows import AlignedRows
 from platmag.producer.preparation.shifts import Shifts
 from platmag.producer.preparation.workers import Workers
 from platmag.product.schema import QUIET_MAX_DST_NT
@@ -29,7 +29,7 @@ _DIPOLE_AXIS_ITRF = np.array([0.052, -0.164, 0.985])  # within a degree from 199
 class Run:
     """What the steps of one run share."""
 
-    inputs: Inputs
+    inputs: MissionInputs
     workers: Workers
     prepared: Prepared
     holdout: Holdout
@@ -39,7 +39,7 @@ class Run:
     def training(self) -> Bools:
         return self.prepared.usable & ~self.holdout.test
 
-    def take(self, numbers: Ints, shifts: Shifts) -> tuple[Rows, Targets]:
+    def take(self, numbers: Ints, shifts: Shifts) -> tuple[AlignedRows, Targets]:
         rows = self.prepared.store.shifted(shifts.magnetometers.in_force_s).take(numbers)
         fold = self.holdout.fold[numbers]
         axis_nec = nec_to_itrf(rows.latitude, rows.longitude).apply(_DIPOLE_AXIS_ITRF, inverse=True)
@@ -56,7 +56,7 @@ class Run:
 
 
 @contextmanager
-def start_run(inputs: Inputs, workers: Workers, scratch: Path) -> Iterator[Run]:
+def start_run(inputs: MissionInputs, workers: Workers, scratch: Path) -> Iterator[Run]:
     settings = inputs.mission.settings
     prepared = prepare(inputs, workers)
     holdout = hold_out(
@@ -75,7 +75,7 @@ def start_run(inputs: Inputs, workers: Workers, scratch: Path) -> Iterator[Run]:
         inputs.cache.trim()
 
 
-def _too_few_rows(inputs: Inputs, prepared: Prepared, error: TooFewRowsError) -> str:
+def _too_few_rows(inputs: MissionInputs, prepared: Prepared, error: TooFewRowsError) -> str:
     mission, readings = inputs.mission, inputs.track.magnetometers
     cause = f"{mission.path}: too few quiet rows below 50 degrees: {error}."
     first, last = readings.first_and_last

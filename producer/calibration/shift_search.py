@@ -7,7 +7,7 @@ import numpy as np
 
 from platmag.arrays import Bools, Floats
 from platmag.producer.calibration.data import Measurements, Targets
-from platmag.producer.calibration.leftover import Leftover
+from platmag.producer.calibration.leftover import FitResiduals
 from platmag.producer.calibration.linear.fitting import ROUGH, LinearFit
 from platmag.producer.calibration.linear.folds import validation_error
 from platmag.producer.calibration.linear.model import Linear
@@ -87,7 +87,7 @@ class _Problem:
     """The residuals and their derivatives by each shift, beyond what the calibration can absorb."""
 
     def __init__(self, linear: Linear, shifted: Shifted) -> None:
-        leftover = Leftover.of(linear, shifted.measurements, shifted.targets, SEARCH_ROWS)
+        leftover = FitResiduals.of(linear, shifted.measurements, shifted.targets, SEARCH_ROWS)
         rows, self.groups = leftover.rows, list(shifted.groups)
         now = shifted.measurements.on(rows)
         rates = [

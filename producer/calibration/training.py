@@ -17,7 +17,7 @@ from platmag.producer.calibration.stored import ANALYTIC_PATH, MODEL_PATH, AnyMo
 from platmag.producer.calibration.training_set import TrainingSet, training_set
 from platmag.producer.features.listing import feature_table
 from platmag.producer.features.sampling import CONSTANT
-from platmag.producer.features.survey import Survey
+from platmag.producer.features.survey import FeatureSurvey
 from platmag.producer.release.feature_list import write_feature_list
 from platmag.streams.patterns import matches_any
 
@@ -92,7 +92,7 @@ def _fit(run: Run, method: str, data: TrainingSet) -> AnyModel:
     return Analytic(breaks, temperatures, currents).fit(housekeeping, data.targets).model_
 
 
-def _named(mission: Mission, survey: Survey, patterns: list[str]) -> list[str]:
+def _named(mission: Mission, survey: FeatureSurvey, patterns: list[str]) -> list[str]:
     """The features of the columns that match. A duplicate is stood in for by its original."""
     names = []
     for finding in survey.findings:

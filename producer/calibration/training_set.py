@@ -14,10 +14,10 @@ from platmag.producer.calibration.run import Run
 from platmag.producer.calibration.shift_search import HALF_STEP_S, SEARCH_ROWS, Shifted, find_shifts
 from platmag.producer.calibration.timeline import Timeline
 from platmag.producer.features.sampling import sample_columns
-from platmag.producer.features.survey import Survey, survey
+from platmag.producer.features.survey import FeatureSurvey, survey
 from platmag.producer.features.values import sample_features
 from platmag.producer.preparation.aligning import Prepared
-from platmag.producer.preparation.rows import Rows
+from platmag.producer.preparation.rows import AlignedRows
 from platmag.producer.preparation.shifts import Shifts
 from platmag.progress import say
 from platmag.times import SECOND_US
@@ -28,10 +28,10 @@ MIN_TRAINING_ORBITS = 3
 
 @dataclass(frozen=True)
 class TrainingSet:
-    rows: Rows
+    rows: AlignedRows
     measurements: Measurements
     targets: Targets
-    survey: Survey
+    survey: FeatureSurvey
     shifts: Shifts
     timeline: Timeline
     first: HybridModel

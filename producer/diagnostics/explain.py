@@ -19,7 +19,7 @@ from platmag.producer.diagnostics.impact_figure import draw_impact
 from platmag.producer.features.feature import FeatureValues
 from platmag.producer.features.values import sample_features
 from platmag.producer.preparation.aligning import prepare
-from platmag.producer.preparation.inputs import Inputs
+from platmag.producer.preparation.inputs import MissionInputs
 from platmag.producer.preparation.workers import Workers, connect
 from platmag.producer.release.feature_list import write_table
 from platmag.progress import steps
@@ -70,7 +70,7 @@ def explain(mission: Mission, release: Path, out: Path | None, rows: int) -> Exp
 
 def _pool(mission: Mission, calibration: Calibration, workers: Workers) -> Measurements:
     """Quiet, unflagged rows from the whole mission."""
-    inputs, shifts = Inputs(mission, Cache.default()), calibration.time_shifts
+    inputs, shifts = MissionInputs(mission, Cache.default()), calibration.time_shifts
     prepared = prepare(inputs, workers)
     if not prepared.usable.any():
         raise InputError(

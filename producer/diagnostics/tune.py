@@ -15,14 +15,13 @@ from optuna.trial import FrozenTrial, Trial, TrialState
 from platmag.caching import Cache
 from platmag.errors import InputError, RefusedError
 from platmag.mission import Mission
-from platmag.mission.calibration import Activation
-from platmag.mission.calibration import Neural as Recipe
+from platmag.mission.calibration import Activation, NeuralRecipe
 from platmag.producer.calibration.neural import Neural
 from platmag.producer.calibration.neural_training import DivergedError
 from platmag.producer.calibration.run import start_run
 from platmag.producer.calibration.torch_layers import one_thread
 from platmag.producer.calibration.training_set import TrainingSet, training_set
-from platmag.producer.preparation.inputs import Inputs
+from platmag.producer.preparation.inputs import MissionInputs
 from platmag.producer.preparation.workers import connect
 from platmag.product.schema import POLAR_LATITUDE
 from platmag.progress import say
@@ -44,7 +43,7 @@ _WORST_ERROR_NT = 1e5
 
 @dataclass(frozen=True)
 class Outcome:
-    recipe: Recipe
+    recipe: NeuralRecipe
     error_nt: float
     """The rms residual on the validation days, below 50 degrees."""
     polar_signal: dict[str, float]
@@ -85,7 +84,7 @@ def tune(mission: Mission, trials: int, rows: int, max_epochs: int) -> Tuning:
     """Trials are kept in the cache, so a second call goes on where the first stopped."""
     if min(trials, max_epochs) < 1 or rows < 2000:
         raise InputError("Give at least 1 for --trials and --max-epochs, and 2000 for --rows.")
-    inputs = Inputs(mission, Cache.default())
+    inputs = MissionInputs(mission, Cache.default())
     with (
         connect(None) as workers,
         TemporaryDirectory() as scratch,
@@ -146,10 +145,10 @@ def _finished(study: optuna.Study) -> list[FrozenTrial]:
 
 def _outcome(trial: FrozenTrial) -> Outcome:
     recipe, error_nt, polar_signal = trial.user_attrs["outcome"]
-    return Outcome(Recipe(**recipe), error_nt, polar_signal)
+    return Outcome(NeuralRecipe(**recipe), error_nt, polar_signal)
 
 
-def _suggest(trial: Trial, fixed: dict[str, Any], max_epochs: int) -> Recipe:
+def _suggest(trial: Trial, fixed: dict[str, Any], max_epochs: int) -> NeuralRecipe:
     width, narrowing = (
         trial.suggest_int("width", 32, 512, log=True),
         trial.suggest_int("narrowing", 1, 4),
@@ -166,10 +165,10 @@ def _suggest(trial: Trial, fixed: dict[str, Any], max_epochs: int) -> Recipe:
         "decay": round(trial.suggest_float("decay", 0.2, 0.9), 2),
         "decay_epochs": max(1, epochs // trial.suggest_int("decays", 2, 20)),
     }
-    return Recipe(**fixed, **searched)
+    return NeuralRecipe(**fixed, **searched)
 
 
-def _try(recipe: Recipe, data: TrainingSet, mission: Mission) -> Outcome:
+def _try(recipe: NeuralRecipe, data: TrainingSet, mission: Mission) -> Outcome:
     validation, settings = data.targets.validation, mission.settings
     neural = Neural(
         recipe.model_copy(update={"monthly_epochs": 0}),

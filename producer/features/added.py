@@ -8,14 +8,14 @@ from scipy.spatial.transform import Rotation
 
 from platmag.arrays import Floats
 from platmag.indices import IndexSeries
-from platmag.producer.preparation.rows import Rows
+from platmag.producer.preparation.rows import AlignedRows
 
 ADDED = "added by platmag"
 """Stands for the stream of these features."""
 _MEAN_DAYS = 81
 
 
-def added_features(rows: Rows, f107: IndexSeries | None) -> dict[str, Floats]:
+def added_features(rows: AlignedRows, f107: IndexSeries | None) -> dict[str, Floats]:
     """By name; NaN where unknown. The angles are those of `q_FGM_NEC`, in degrees."""
     day = rows.time.astype("M8[D]")
     with warnings.catch_warnings(action="ignore"):  # gimbal lock only fixes one angle at zero

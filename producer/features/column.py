@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from platmag.arrays import Floats, Ints, evenly
-from platmag.producer.features.feature import Filling, Source
+from platmag.producer.features.feature import FeatureSource, Filling
 from platmag.streams.channel import Continuous, States
 from platmag.streams.housekeeping import MAX_TEXT_STATES
 from platmag.streams.states import changes, few_levels
@@ -14,7 +14,7 @@ _MOST_SPELLS = 1000
 
 
 @dataclass(frozen=True)
-class Column:
+class HousekeepingColumn:
     """A channel, read at the times that the shifts call for."""
 
     channel: Continuous | States
@@ -28,7 +28,7 @@ class Column:
     def filling(self) -> Filling:
         return Filling(isinstance(self.channel, States), self.channel.max_gap_us)
 
-    def filled_as(self, trained: Filling | None) -> "Column":
+    def filled_as(self, trained: Filling | None) -> "HousekeepingColumn":
         """A few days of a column can look like another kind than the whole mission did."""
         samples = self.channel.tai_us, self.channel.values
         if not trained or trained.is_like(self.filling):
@@ -69,7 +69,7 @@ class Column:
         return [np.column_stack([edges[own], edges[own + 1]]).astype(float) for own in spells]
 
 
-def encode(source: Source, labels: list[str] | None, values: Floats) -> Floats:
+def encode(source: FeatureSource, labels: list[str] | None, values: Floats) -> Floats:
     """A feature's values from its column's."""
     states = source.seen or (() if source.state is None else (source.state,))
     if not states:  # text here, under a calibration from days when this column held numbers

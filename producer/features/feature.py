@@ -26,7 +26,7 @@ class Filling:
 
 
 @dataclass(frozen=True)
-class Source:
+class FeatureSource:
     name: str
     stream: str
     column: str
@@ -60,7 +60,7 @@ class Scaling:
 
 @dataclass(frozen=True)
 class Feature:
-    source: Source
+    source: FeatureSource
     scaling: Scaling
 
     @property
@@ -68,7 +68,7 @@ class Feature:
         return self.source.name
 
     @staticmethod
-    def of_unseen_states(column: Source, seen: tuple[str | float, ...]) -> "Feature":
+    def of_unseen_states(column: FeatureSource, seen: tuple[str | float, ...]) -> "Feature":
         """Far outside its range wherever it is 1."""
         source = replace(column, name=f"{column.name} in an unseen state", seen=seen)
         return Feature(source, Scaling(mean=0, std=1, lowest=0, highest=0))

@@ -10,7 +10,7 @@ import numpy as np
 from platmag.arrays import Floats, evenly
 from platmag.frames import from_geocentric, lengths, nec_to_itrf
 from platmag.producer.features.feature import Scaling
-from platmag.producer.preparation.rows import Rows
+from platmag.producer.preparation.rows import AlignedRows
 from platmag.times import mjd2000
 
 _NAMES = {
@@ -32,10 +32,10 @@ def named_giveaway(column: str) -> str | None:
     return next((kind for kind, pattern in _NAMES.items() if re.fullmatch(pattern, name)), None)
 
 
-class Giveaways:
+class LeakageScreen:
     """Recognises them from their values, whatever they are called and in whatever unit."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: AlignedRows) -> None:
         self._picked = evenly(np.arange(len(rows)), _ROWS)
         rows = rows[self._picked]
         days, b_nec = mjd2000(rows.time), rows.reference_nec

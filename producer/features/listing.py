@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import pandas as pd
 
 from platmag.producer.features.added import ADDED
-from platmag.producer.features.survey import Finding
+from platmag.producer.features.survey import FeatureVerdict
 
 _NATURE = "not offered to this method: the natural field varies with it too"
 
 
 def feature_table(
-    findings: list[Finding], roles: Mapping[str, str], otherwise: str
+    findings: list[FeatureVerdict], roles: Mapping[str, str], otherwise: str
 ) -> pd.DataFrame:
     """`roles` says what each used feature does, and `otherwise` why a sound one is not used."""
     rows = [

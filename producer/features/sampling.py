@@ -8,11 +8,11 @@ import numpy as np
 
 from platmag.arrays import Floats, Ints, Times, evenly
 from platmag.producer.calibration.fitted import Array, Fitted
-from platmag.producer.features.column import Column
+from platmag.producer.features.column import HousekeepingColumn
 from platmag.producer.features.feature import Filling
 from platmag.producer.features.giveaways import named_giveaway
 from platmag.producer.features.telemetry import Batch
-from platmag.producer.preparation.inputs import Inputs
+from platmag.producer.preparation.inputs import MissionInputs
 from platmag.producer.preparation.shifts import Shifts
 from platmag.producer.preparation.workers import Workers
 from platmag.streams.channel import Unusable
@@ -43,7 +43,11 @@ class SampledColumn(Fitted):
 
     @staticmethod
     def of(
-        stream: str, name: str, values: Floats, missing: float, column: Column | None = None
+        stream: str,
+        name: str,
+        values: Floats,
+        missing: float,
+        column: HousekeepingColumn | None = None,
     ) -> "SampledColumn":
         """Without `column`, the values are plain measurements."""
         sampled = partial(SampledColumn, stream=stream, name=name, missing_share=missing)
@@ -83,7 +87,7 @@ class _Columns(Fitted):
 
 
 def sample_columns(
-    inputs: Inputs, workers: Workers, sample_time: Times, mission_time: Times, shifts: Shifts
+    inputs: MissionInputs, workers: Workers, sample_time: Times, mission_time: Times, shifts: Shifts
 ) -> Iterator[SampledColumn]:
     for stream, reader in inputs.telemetry.readers.items():
         for name in reader.excluded:
@@ -100,9 +104,9 @@ def is_constant(values: Floats) -> bool:
 
 
 def _batch_folder(
-    inputs: Inputs, sample_us: Ints, spread_us: Ints, shifts: Shifts, batch: Batch
+    inputs: MissionInputs, sample_us: Ints, spread_us: Ints, shifts: Shifts, batch: Batch
 ) -> Path:
-    def sampled(name: str, column: Column | Unusable) -> SampledColumn:
+    def sampled(name: str, column: HousekeepingColumn | Unusable) -> SampledColumn:
         if isinstance(column, Unusable):
             return SampledColumn(stream=batch.stream, name=name, dropped=column.reason)
         if kind := named_giveaway(name):

@@ -10,16 +10,16 @@ from platmag.indices import IndexSeries
 from platmag.producer.features.added import ADDED, added_features
 from platmag.producer.features.column import encode
 from platmag.producer.features.duplicates import Duplicates
-from platmag.producer.features.feature import Feature, FeatureValues, Scaling, Source
-from platmag.producer.features.giveaways import Giveaways
+from platmag.producer.features.feature import Feature, FeatureSource, FeatureValues, Scaling
+from platmag.producer.features.giveaways import LeakageScreen
 from platmag.producer.features.sampling import CONSTANT, SampledColumn, is_constant
 from platmag.producer.features.telemetry import Telemetry
-from platmag.producer.preparation.rows import Rows
+from platmag.producer.preparation.rows import AlignedRows
 
 
 @dataclass(frozen=True)
-class Finding:
-    source: Source
+class FeatureVerdict:
+    source: FeatureSource
     dropped: str | None
     """Why no method may use it."""
     missing_share: float | None = None
@@ -27,8 +27,8 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Survey:
-    findings: list[Finding]
+class FeatureSurvey:
+    findings: list[FeatureVerdict]
     features: dict[str, Feature]
     """The housekeeping's, and then those that platmag adds."""
     unseen: dict[tuple[str, str], Feature]
@@ -47,8 +47,11 @@ class Survey:
 
 
 def survey(
-    telemetry: Telemetry, columns: Iterable[SampledColumn], sample: Rows, f107: IndexSeries | None
-) -> tuple[Survey, FeatureValues]:
+    telemetry: Telemetry,
+    columns: Iterable[SampledColumn],
+    sample: AlignedRows,
+    f107: IndexSeries | None,
+) -> tuple[FeatureSurvey, FeatureValues]:
     """Scalings and all judgements of values come from `sample`, which holds training rows only."""
     screen, unseen = _Screen(sample), {}
     rare_spells = []
@@ -67,27 +70,29 @@ def survey(
     for name, values in added_features(sample, f107).items():
         column = SampledColumn.of(ADDED, name, values, float(np.isnan(values).mean()))
         if column.dropped:
-            screen.drop(Source(name, ADDED, name), column)
+            screen.drop(FeatureSource(name, ADDED, name), column)
         else:
-            screen.consider(Source(name, ADDED, name), column, values)
-    return Survey(screen.findings, screen.features, unseen, rare_spells), screen.values()
+            screen.consider(FeatureSource(name, ADDED, name), column, values)
+    return FeatureSurvey(screen.findings, screen.features, unseen, rare_spells), screen.values()
 
 
 class _Screen:
-    def __init__(self, sample: Rows) -> None:
+    def __init__(self, sample: AlignedRows) -> None:
         self._rows = len(sample)
-        self._giveaways, self._duplicates = Giveaways(sample), Duplicates(len(sample))
-        self.findings: list[Finding] = []
+        self._giveaways, self._duplicates = LeakageScreen(sample), Duplicates(len(sample))
+        self.findings: list[FeatureVerdict] = []
         self.features: dict[str, Feature] = {}
         self._values: list[Floats] = []
 
-    def drop(self, source: Source, column: SampledColumn) -> None:
-        self.findings.append(Finding(source, column.dropped, column.missing_share))
+    def drop(self, source: FeatureSource, column: SampledColumn) -> None:
+        self.findings.append(FeatureVerdict(source, column.dropped, column.missing_share))
 
-    def consider(self, source: Source, column: SampledColumn, values: Floats) -> None:
+    def consider(self, source: FeatureSource, column: SampledColumn, values: Floats) -> None:
         if source.name in self.features:
             source = replace(source, name=f"{source.name} ({source.stream}, {source.column})")
-        self.findings.append(self._judge(Finding(source, None, column.missing_share), values))
+        self.findings.append(
+            self._judge(FeatureVerdict(source, None, column.missing_share), values)
+        )
 
     def values(self) -> FeatureValues:
         del self._duplicates  # so that each feature's values are freed as they are copied
@@ -96,7 +101,7 @@ class _Screen:
             row[:] = self._values.pop()
         return FeatureValues.of(list(self.features.values()), values)
 
-    def _judge(self, finding: Finding, values: Floats) -> Finding:
+    def _judge(self, finding: FeatureVerdict, values: Floats) -> FeatureVerdict:
         """A feature that nothing speaks against is kept."""
         source = finding.source
         if is_constant(values):

@@ -8,8 +8,8 @@ from platmag.arrays import Floats, Ints
 from platmag.errors import InputError
 from platmag.mission import Mission
 from platmag.mission.streams import Housekeeping
-from platmag.producer.features.column import Column, encode
-from platmag.producer.features.feature import Source
+from platmag.producer.features.column import HousekeepingColumn, encode
+from platmag.producer.features.feature import FeatureSource
 from platmag.producer.preparation.shifts import Shifts
 from platmag.streams.channel import Continuous, States, Unusable
 from platmag.streams.files import MAX_COLUMNS, plain_name
@@ -56,13 +56,13 @@ class Telemetry:
                         f"Correct {setting}."
                     )
 
-    def source(self, stream: str, column: str, state: str | float | None = None) -> Source:
+    def source(self, stream: str, column: str, state: str | float | None = None) -> FeatureSource:
         name = f"{column} ({stream})" if self._uses[column] > 1 else column
         if state is not None:
             name = f"{name}={state}" if isinstance(state, str) else f"{name}={state:.15g}"
-        return Source(name, stream, column, state)
+        return FeatureSource(name, stream, column, state)
 
-    def batches(self, sources: list[Source] | None = None) -> list[Batch]:
+    def batches(self, sources: list[FeatureSource] | None = None) -> list[Batch]:
         """Of these sources' columns, or of all."""
         offered = {stream: reader.columns for stream, reader in self.readers.items()}
         if sources is None:
@@ -85,7 +85,9 @@ class Telemetry:
             for first in range(0, len(columns), _COLUMNS_PER_TASK)
         ]
 
-    def read(self, batch: Batch, shifts: Shifts) -> Iterator[tuple[str, Column | Unusable]]:
+    def read(
+        self, batch: Batch, shifts: Shifts
+    ) -> Iterator[tuple[str, HousekeepingColumn | Unusable]]:
         for name, channel in self.readers[batch.stream].channels(batch.columns):
             if isinstance(channel, Unusable):
                 yield name, channel
@@ -93,8 +95,8 @@ class Telemetry:
                 yield name, self._shifted(batch.stream, name, channel, shifts)
 
     def evaluate(
-        self, batch: Batch, sources: list[Source], tai_us: Ints, shifts: Shifts
-    ) -> Iterator[tuple[Source, Floats, str | None]]:
+        self, batch: Batch, sources: list[FeatureSource], tai_us: Ints, shifts: Shifts
+    ) -> Iterator[tuple[FeatureSource, Floats, str | None]]:
         """Each of the batch's sources, with its values and the group that it shifts with."""
         for name, column in self.read(batch, shifts):
             if isinstance(column, Unusable):
@@ -112,11 +114,11 @@ class Telemetry:
 
     def _shifted(
         self, stream: str, name: str, channel: Continuous | States, shifts: Shifts
-    ) -> Column:
+    ) -> HousekeepingColumn:
         group = shifts.group_of(stream, name, continuous=isinstance(channel, Continuous))
-        return Column(channel, group, shifts.lookup_us(group))
+        return HousekeepingColumn(channel, group, shifts.lookup_us(group))
 
-    def _require(self, sources: list[Source], offered: dict[str, list[str]]) -> None:
+    def _require(self, sources: list[FeatureSource], offered: dict[str, list[str]]) -> None:
         known = {(stream, plain_name(name)) for stream, names in offered.items() for name in names}
         for source in sources:
             if (source.stream, plain_name(source.column)) not in known:

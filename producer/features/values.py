@@ -11,15 +11,19 @@ from platmag.indices import IndexSeries
 from platmag.producer.features.added import ADDED, added_features
 from platmag.producer.features.feature import Feature, FeatureValues
 from platmag.producer.features.telemetry import Batch
-from platmag.producer.preparation.inputs import Inputs
-from platmag.producer.preparation.rows import Month, Rows
+from platmag.producer.preparation.inputs import MissionInputs
+from platmag.producer.preparation.rows import AlignedMonth, AlignedRows
 from platmag.producer.preparation.shifts import Shifts
 from platmag.producer.preparation.workers import Workers
 from platmag.times import utc_to_tai
 
 
 def sample_features(
-    inputs: Inputs, features: list[Feature], rows: Rows, shifts: Shifts, offsets_us: Ints
+    inputs: MissionInputs,
+    features: list[Feature],
+    rows: AlignedRows,
+    shifts: Shifts,
+    offsets_us: Ints,
 ) -> tuple[list[FeatureValues], dict[str, list[str]]]:
     """The values at each offset from the rows' times, and the features of each shift group."""
     tai_us = (utc_to_tai(rows.time) + offsets_us[:, None]).ravel()
@@ -46,7 +50,12 @@ class FeatureStore:
     _paths: dict[str, Path] = field(default_factory=dict)
 
     def add(
-        self, inputs: Inputs, workers: Workers, features: list[Feature], time: Times, shifts: Shifts
+        self,
+        inputs: MissionInputs,
+        workers: Workers,
+        features: list[Feature],
+        time: Times,
+        shifts: Shifts,
     ) -> None:
         new = [
             each
@@ -65,7 +74,9 @@ class FeatureStore:
             )
         )
 
-    def load(self, features: list[Feature], month: Month, rows: Rows) -> FeatureValues:
+    def load(
+        self, features: list[Feature], month: AlignedMonth, rows: AlignedRows
+    ) -> FeatureValues:
         """On all the month's rows."""
         added, values = (
             _added(features, rows, self.f107),
@@ -78,14 +89,18 @@ class FeatureStore:
                 row[:] = np.load(self._paths[feature.name], mmap_mode="r")[month.rows]
         return FeatureValues.of(features, values)
 
-    def _write(self, inputs: Inputs, features: list[Feature], shifts: Shifts, batch: Batch) -> None:
+    def _write(
+        self, inputs: MissionInputs, features: list[Feature], shifts: Shifts, batch: Batch
+    ) -> None:
         scalings = {feature.source: feature.scaling for feature in features}
         tai_us = np.load(self.folder / "tai_us.npy")
         for source, values, _ in inputs.telemetry.evaluate(batch, list(scalings), tai_us, shifts):
             np.save(self._paths[source.name], scalings[source].standardise(values))
 
 
-def _added(features: list[Feature], rows: Rows, f107: IndexSeries | None) -> dict[str, Floats]:
+def _added(
+    features: list[Feature], rows: AlignedRows, f107: IndexSeries | None
+) -> dict[str, Floats]:
     wanted = [feature.source for feature in features if feature.source.stream == ADDED]
     values = added_features(rows, f107) if wanted else {}
     return {source.name: values[source.column] for source in wanted}

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from platmag.mission.spans import period_of
-from platmag.producer.inspection.misfit import Judge, spread
-from platmag.producer.inspection.sample import ORBIT_US, Sample, Sampler
+from platmag.producer.inspection.misfit import SensorJudge, spread
+from platmag.producer.inspection.sample import ORBIT_US, InspectedRows, Sampler
 from platmag.times import SECOND_US, tai_to_utc
 
 CLOCK_NODES_S = (-80, -40, 40, 80)
@@ -21,7 +21,7 @@ _GOOD_FIT_SHARE = 0.15
 @dataclass(frozen=True)
 class Case:
     sampler: Sampler
-    sample: Sample
+    sample: InspectedRows
 
     @staticmethod
     def of(sampler: Sampler) -> "Case":
@@ -33,10 +33,10 @@ class Case:
         """Into `sample.around`."""
         return 1 + _SHIFTS_S.index(shift_s)
 
-    def judge_of(self, sample: Sample, sensor: int) -> Judge:
+    def judge_of(self, sample: InspectedRows, sensor: int) -> SensorJudge:
         time, _ = tai_to_utc(sample.tai_us)
         segments = period_of(time, self.sampler.settings.magnetometers.breaks)
-        return Judge(sample.readings[:, sensor], segments)
+        return SensorJudge(sample.readings[:, sensor], segments)
 
     @cached_property
     def misfits(self) -> list[float]:
@@ -54,7 +54,7 @@ class Case:
         return int(np.argmin(np.where(rows >= rows.max() / 2, self.misfits, np.inf)))
 
     @property
-    def judge(self) -> Judge:
+    def judge(self) -> SensorJudge:
         return self.judge_of(self.sample, self.best_sensor)
 
     @property

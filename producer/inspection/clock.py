@@ -10,7 +10,7 @@ from platmag.arrays import Floats
 from platmag.frames import EARTH_ROTATION_RAD_S
 from platmag.producer.inspection.case import CLOCK_NODES_S, Case, improvement
 from platmag.producer.inspection.geometry import Geometry
-from platmag.producer.inspection.misfit import Judge
+from platmag.producer.inspection.misfit import SensorJudge
 from platmag.producer.inspection.sample import Sampler
 from platmag.times import SECOND_US, TAI_AHEAD_US, tai_minus_utc_us
 
@@ -85,7 +85,7 @@ def _reference(sampler: Sampler, stream: str, now: Geometry, shifted: Geometry) 
     return sampler.reference(Geometry(tai_us, position, velocity, pointing.quaternions))
 
 
-def _trial(judge: Judge, stream: str, shift_s: int, given: Floats, mended: Floats) -> _Trial:
+def _trial(judge: SensorJudge, stream: str, shift_s: int, given: Floats, mended: Floats) -> _Trial:
     """Both residuals are of the same rows."""
     rows = np.isfinite(mended[:, 0])
     if rows.mean() < 0.5:

@@ -47,14 +47,14 @@ def fit(readings: Floats, reference: Floats) -> Affine:
 
 
 @dataclass(frozen=True)
-class Judge:
+class SensorJudge:
     """One sensor's readings, with a calibration of its own between the declared breaks."""
 
     readings: Floats
     segments: Ints
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Judge":
-        return Judge(self.readings[rows], self.segments[rows])
+    def __getitem__(self, rows: slice | np.ndarray) -> "SensorJudge":
+        return SensorJudge(self.readings[rows], self.segments[rows])
 
     def fits(self, reference: Floats) -> list[tuple[Ints, Affine]]:
         known = np.isfinite(self.readings[:, 0] + reference[:, 0])

@@ -21,7 +21,7 @@ _TIMES_HELD = 1_000_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class InspectedRows:
     tai_us: Ints
     readings: Floats
     """(rows, sensors, 3) in nT; NaN where a sensor gave none."""
@@ -62,7 +62,7 @@ class Sampler:
 
     def take(
         self, windows: list[slice], shifts_us: tuple[int, ...] = (), rows: int = _ROWS_PER_WINDOW
-    ) -> Sample:
+    ) -> InspectedRows:
         """Up to so many rows of each window, where reading, position and attitude are known."""
         spans = [self.times_us[window] for window in windows]
         tai_us = np.unique(np.concatenate([span[:: 1 + len(span) // rows] for span in spans]))
@@ -73,7 +73,7 @@ class Sampler:
         around = read_geometry(self.reader, np.add.outer([0, *shifts_us], tai_us))
         kept = around[0].known & np.isfinite(readings[:, :, 0]).any(axis=1)
         around = around[:, kept]
-        return Sample(tai_us[kept], readings[kept], around, self.reference(around[0]))
+        return InspectedRows(tai_us[kept], readings[kept], around, self.reference(around[0]))
 
     def reference(self, place: Geometry) -> Floats:
         """In the satellite frame; NaN where position or attitude is unknown."""

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from platmag.arrays import Bools, Ints, Times
 from platmag.errors import InputError
 from platmag.frames import nec_to_itrf, to_geocentric
-from platmag.producer.preparation.inputs import Inputs
-from platmag.producer.preparation.rows import Month, RowStore
+from platmag.producer.preparation.inputs import MissionInputs
+from platmag.producer.preparation.rows import AlignedMonth, RowStore
 from platmag.producer.preparation.workers import Workers
 from platmag.product.schema import LOW_LATITUDE
 from platmag.reference.magnetic_coordinates import magnetic_coordinates
@@ -40,7 +40,7 @@ class Prepared:
     orbit: Ints
 
 
-def prepare(inputs: Inputs, workers: Workers) -> Prepared:
+def prepare(inputs: MissionInputs, workers: Workers) -> Prepared:
     _require_months_that_fit(inputs)
     store = RowStore([], inputs.activity, inputs.mission.settings.selection)
     counts, outlines, first = {}, [], 0
@@ -56,7 +56,7 @@ def prepare(inputs: Inputs, workers: Workers) -> Prepared:
                 low = np.abs(rows["qd_latitude"]) < LOW_LATITUDE
                 outlines.append((time, quiet & (b_flag == 0), low, rows["latitude"] >= 0))
             store.months.append(
-                Month(folder / _ROWS_FILE, slice(first, first := first + len(time)))
+                AlignedMonth(folder / _ROWS_FILE, slice(first, first := first + len(time)))
             )
     if not outlines:
         reasons = sorted({reason for day in counts.values() for reason in day.left_out})
@@ -74,7 +74,7 @@ def orbit_numbers(time: Times, northern: Bools) -> Ints:
     return np.concatenate([[0], np.cumsum(starts)]).astype(np.int32)
 
 
-def _require_months_that_fit(inputs: Inputs) -> None:
+def _require_months_that_fit(inputs: MissionInputs) -> None:
     clocks, months = inputs.track.magnetometers.clocks, inputs.track.months
     edges = utc_to_tai(np.append(months, months[-1] + 1))
     rows = np.sum([np.histogram(clock, edges)[0] for clock in clocks], axis=0)
@@ -86,11 +86,11 @@ def _require_months_that_fit(inputs: Inputs) -> None:
         )
 
 
-def _month_folder(inputs: Inputs, month: np.datetime64) -> Path:
+def _month_folder(inputs: MissionInputs, month: np.datetime64) -> Path:
     return inputs.cache.entry(_month_key(inputs, month), partial(_write_month, inputs, month))
 
 
-def _month_key(inputs: Inputs, month: np.datetime64) -> object:
+def _month_key(inputs: MissionInputs, month: np.datetime64) -> object:
     """All that a month's rows depend on. Of the streams, that is only the files near it."""
     settings = inputs.mission.settings
     start_us, end_us = utc_to_tai(np.array([month - _REACH, month + 1 + _REACH])).tolist()
@@ -119,7 +119,7 @@ def _month_key(inputs: Inputs, month: np.datetime64) -> object:
     ]
 
 
-def _write_month(inputs: Inputs, month: np.datetime64, folder: Path) -> None:
+def _write_month(inputs: MissionInputs, month: np.datetime64, folder: Path) -> None:
     track = inputs.track.read(month, month + 1)
     (folder / _COUNTS_FILE).write_bytes(_COUNTS.dump_json(track.counts))
     if not len(track.time):

@@ -17,7 +17,7 @@ from platmag.reference.field import mission_reference
 from platmag.streams.track import TrackReader
 
 
-class Inputs:
+class MissionInputs:
     """Sent to a cluster's worker, it opens the same files there, once for each process."""
 
     def __init__(
@@ -44,12 +44,12 @@ class Inputs:
         return _Elsewhere, (self._run, code_fingerprint(), mission, self.cache, self.records)
 
 
-_opened: dict[str, Inputs] = {}
+_opened: dict[str, MissionInputs] = {}
 _opening = threading.Lock()
 
 
 class _Elsewhere:
-    """Stands for `Inputs` in another process. It opens nothing until a task uses it."""
+    """Stands for `MissionInputs` in another process. It opens nothing until a task uses it."""
 
     def __init__(self, *state: Any) -> None:
         self._state = state
@@ -69,5 +69,5 @@ class _Elsewhere:
                         "Install the same ones on the whole cluster."
                     )
                 _opened.clear()
-                _opened[run] = Inputs(*arguments)
+                _opened[run] = MissionInputs(*arguments)
             return getattr(_opened[run], name)

@@ -15,7 +15,7 @@ from platmag.times import SECOND_US, utc_to_tai
 
 
 @dataclass(frozen=True)
-class Rows:
+class AlignedRows:
     """Fields are in nT and angles in degrees."""
 
     time: Times
@@ -46,23 +46,23 @@ class Rows:
     def __len__(self) -> int:
         return len(self.time)
 
-    def __getitem__(self, rows: Ints | Bools | slice) -> "Rows":
-        return Rows(**{name: array[rows] for name, array in vars(self).items()})
+    def __getitem__(self, rows: Ints | Bools | slice) -> "AlignedRows":
+        return AlignedRows(**{name: array[rows] for name, array in vars(self).items()})
 
     @property
     def reference_nec(self) -> Floats:
         return self.core_nec + self.lithosphere_nec + self.external_nec
 
     @staticmethod
-    def concatenate(parts: list["Rows"]) -> "Rows":
-        names = (field.name for field in fields(Rows))
-        return Rows(
+    def concatenate(parts: list["AlignedRows"]) -> "AlignedRows":
+        names = (field.name for field in fields(AlignedRows))
+        return AlignedRows(
             **{name: np.concatenate([vars(part)[name] for part in parts]) for name in names}
         )
 
 
 @dataclass(frozen=True)
-class Month:
+class AlignedMonth:
     path: Path
     """An npz file of the arrays that do not depend on the indices or the selection."""
     rows: slice
@@ -71,7 +71,7 @@ class Month:
 
 @dataclass(frozen=True)
 class RowStore:
-    months: list[Month]
+    months: list[AlignedMonth]
     activity: Activity
     selection: Selection
     shift_s: float = 0.0
@@ -80,7 +80,7 @@ class RowStore:
         """For readings that were taken so much later than their times say."""
         return replace(self, shift_s=seconds)
 
-    def load(self, month: Month, rows: Ints | slice = slice(None)) -> Rows:
+    def load(self, month: AlignedMonth, rows: Ints | slice = slice(None)) -> AlignedRows:
         """`rows` counts from the start of the month."""
         with np.load(month.path) as file:
             arrays = dict(file)
@@ -90,7 +90,7 @@ class RowStore:
         arrays = {name: array[rows] for name, array in arrays.items()}
         time, across_gap = arrays["time"], arrays.pop("across_gap")
         quiet, b_flag = self.selected(time, across_gap)
-        return Rows(
+        return AlignedRows(
             **arrays,
             reference_satellite=reference,
             reference_rate=rate,
@@ -101,13 +101,13 @@ class RowStore:
             b_flag=b_flag,
         )
 
-    def take(self, numbers: Ints) -> Rows:
+    def take(self, numbers: Ints) -> AlignedRows:
         """`numbers` is sorted, and not empty."""
         parts = np.split(
             numbers, np.searchsorted(numbers, [month.rows.stop for month in self.months[:-1]])
         )
         pairs = zip(self.months, parts, strict=True)
-        return Rows.concatenate(
+        return AlignedRows.concatenate(
             [self.load(month, own - month.rows.start) for month, own in pairs if len(own)]
         )
 

@@ -22,7 +22,7 @@ from small_mission import (
 
 import platmag
 from platmag import InputError, RefusedError
-from platmag.mission.calibration import Neural
+from platmag.mission.calibration import NeuralRecipe
 from platmag.producer.calibration import neural_training
 from platmag.producer.diagnostics import tune as tuning
 
@@ -88,7 +88,7 @@ def test_analytic_refuses_a_named_column_that_it_cannot_use(tmp_path, name, expe
 
 
 def test_the_neural_defaults_are_the_published_recipe():
-    assert Neural().model_dump() == {
+    assert NeuralRecipe().model_dump() == {
         "layers": [384, 128],
         "activation": "elu",
         "batch_size": 1500,
@@ -143,7 +143,7 @@ def test_tuning_resumes_ignores_test_rows_and_rejects_lost_signal(tmp_path, monk
     found = platmag.tune(mission, trials=8, **options)
     assert (len(tried), len(found.trials)) == (6, 8)
     assert found.best.error_nt == min(trial.error_nt for trial in found.trials)
-    assert Neural(**tomllib.loads(found.toml)["neural"]) == found.best.recipe
+    assert NeuralRecipe(**tomllib.loads(found.toml)["neural"]) == found.best.recipe
 
 
 def test_explain_ranks_the_planted_causes_above_the_decoys(simulation, built, tmp_path):

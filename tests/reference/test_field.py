@@ -16,7 +16,7 @@ from reference.oracle import assert_within, chaos_parts, load_chaos, nec, synthe
 
 from platmag.errors import InputError
 from platmag.mission import Mission
-from platmag.mission.settings import Reference, Settings
+from platmag.mission.settings import ReferenceSettings, Settings
 from platmag.reference import batches, constants
 from platmag.reference.chaos_file import read_chaos
 from platmag.reference.field import load_reference, mission_reference
@@ -179,7 +179,7 @@ def test_a_renamed_model_claims_no_version(test_data, tmp_path):
 def test_a_mission_names_the_files(tmp_path):
     write_shc(tmp_path / "crust.shc", np.ones(224), 2015.0, "")
     shutil.copy(constants.RC_FILE, tmp_path / "rc.h5")
-    table = Reference(model="IGRF", lithosphere="crust.shc", rc="rc.h5", kp="kp", dst="dst")
+    table = ReferenceSettings(model="IGRF", lithosphere="crust.shc", rc="rc.h5", kp="kp", dst="dst")
     settings = Settings.model_construct(reference=table)
     model = mission_reference(Mission(tmp_path / "m.toml", settings, tmp_path / "data", tmp_path))
     assert model.files == {

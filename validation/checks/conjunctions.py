@@ -14,7 +14,7 @@ from platmag.streams.neighbours import find_neighbours
 from platmag.validation.judging.check import Check, NothingToTestError
 from platmag.validation.judging.limits import OVERALL
 from platmag.validation.reading.companion import CompanionFile
-from platmag.validation.reading.month import COMPONENTS, Month
+from platmag.validation.reading.month import COMPONENTS, ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 MAX_DISTANCE_KM = 1000
@@ -25,7 +25,7 @@ _MAX_PAIRS_A_MONTH = 20_000
 _MIN_PAIRS_FOR_A_MEDIAN = 30
 
 
-class Conjunctions(Check):
+class ConjunctionsCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         table = subject.mission.settings.conjunctions
@@ -42,7 +42,7 @@ class Conjunctions(Check):
         self.pairs = pd.DataFrame()
         self.components: tuple[str, ...] = COMPONENTS
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         rows = np.flatnonzero(month.is_good & ~(np.abs(month["QDLatitude"]) >= POLAR_LATITUDE))
         files = [file for file in self._files if file.overlaps(month.time.min(), month.time.max())]
         most = _MAX_PAIRS_A_MONTH // max(len(files), 1) + _MIN_PAIRS_FOR_A_MEDIAN
@@ -51,7 +51,7 @@ class Conjunctions(Check):
         ]
 
     def _pair(
-        self, month: Month, rows: Ints, file: CompanionFile, most: int
+        self, month: ReleaseMonth, rows: Ints, file: CompanionFile, most: int
     ) -> pd.DataFrame | None:
         other = file.read()
         if not len(other.time):
@@ -139,7 +139,9 @@ class Conjunctions(Check):
         }
 
 
-def _differences(month: Month, rows: Ints, field: Floats, reference: Floats) -> dict[str, Floats]:
+def _differences(
+    month: ReleaseMonth, rows: Ints, field: Floats, reference: Floats
+) -> dict[str, Floats]:
     """The product's residual minus the other satellite's."""
     residual, b_nec = month.residual_nec[rows], month["B_NEC"][rows]
     if field.shape[1] == 3:

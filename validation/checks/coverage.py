@@ -7,7 +7,7 @@ from platmag.product.schema import LOW_LATITUDE, Split
 from platmag.streams.track import OUTSIDE_SPAN, REPEATED_TIME
 from platmag.validation.judging.check import Check
 from platmag.validation.judging.limits import OVERALL
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 _MIN_ROWS_TO_JUDGE = 100
@@ -16,7 +16,7 @@ _NOT_LOSSES = (OUTSIDE_SPAN, REPEATED_TIME)
 """Reasons for leaving a row out that take nothing from the mission."""
 
 
-class Coverage(Check):
+class CoverageCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._exclusions = subject.mission.settings.selection.exclude
@@ -51,7 +51,7 @@ class Coverage(Check):
                 count += sum(_lost(day.left_out) for day in counts.values())
         return count
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         counts, excluded = self._months[month.name], is_excluded(month.time, self._exclusions)
         has_field = np.isfinite(month["B_NEC"]).all(axis=1)
         counts["excluded_rows"] += int(excluded.sum())

@@ -15,7 +15,7 @@ from platmag.validation.measures.storms import (
     find_storms,
     orbit_means,
 )
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 _MIN_ORBITS = 20
@@ -29,7 +29,7 @@ _LOWEST_LIMITS = (0.5, 0.4)
 """Of correlation and of slope, however far they give way."""
 
 
-class Dst(Check):
+class DstCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._dst = subject.activity.dst
@@ -38,7 +38,7 @@ class Dst(Check):
         """Of each hour of storm."""
         self.storms: list[Storm] = []
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         self._crossings.append(equator_crossings(month, self._dst))
         stormy = self._dst.at(month.time) <= STORM_DST_NT
         outlier = pd.Series(month["B_FLAG"][stormy] & BFlag.OUTLIER != 0)

@@ -10,14 +10,14 @@ from platmag.product.schema import TIME, VARIABLES, FileKind
 from platmag.times import periods
 from platmag.validation.judging.check import Check
 from platmag.validation.reading.cdf import CDF_EPOCH_ZERO
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 _DOCUMENTS = {"README.txt", "feature_list.csv"}
 _DATA_FOLDERS = ("calcorr/", "chaos/", "netcdf/")
 
 
-class Files(Check):
+class FilesCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._manifest = subject.manifest
@@ -25,7 +25,7 @@ class Files(Check):
         self._days = self.limit("wrong_days", "the number of days with other rows than declared")
         self._daily = self.limit("cdf_differences", "the number of CDF files unlike the netCDF")
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         days = dict(periods(month.time, "D"))
         found = {day: rows.stop - rows.start for day, rows in days.items()}
         declared = {day: n.written for day, n in self.subject.declared_days[month.start].items()}
@@ -43,7 +43,9 @@ class Files(Check):
         ]
         self._daily.record_problems(month.name, differences)
 
-    def _difference(self, month: Month, kind: FileKind, day: np.datetime64, rows: slice) -> str:
+    def _difference(
+        self, month: ReleaseMonth, kind: FileKind, day: np.datetime64, rows: slice
+    ) -> str:
         name = self._manifest.cdf_path(kind, day)
         expected = {each.name: month[each.name][rows] for each in VARIABLES if kind in each.files}
         expected[TIME] = (month.time[rows] - CDF_EPOCH_ZERO).astype(np.float64)

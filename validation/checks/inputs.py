@@ -10,14 +10,14 @@ from platmag.product.manifest import RowCounts
 from platmag.product.schema import BFlag
 from platmag.streams.track import Track
 from platmag.validation.judging.check import Check
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 _ATTITUDE_SAMPLE_ROWS = 5_000
 _MAX_ATTITUDE_ERROR_ARCSEC = 0.1  # 0.03 nT in the strongest field
 
 
-class Inputs(Check):
+class InputsCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._files = self.limit("changed_files", "the number of inputs unlike the manifest's")
@@ -50,7 +50,7 @@ class Inputs(Check):
             for role, path in sorted(files)
         ]
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         track = month.track
         self._count(month.start, track)
         _, ours, theirs = np.intersect1d(month.time, track.time, return_indices=True)
@@ -77,7 +77,7 @@ class Inputs(Check):
         self._counts.record_problems(str(month), problems)
         self._counted[month] = list(found.values())
 
-    def _compare(self, month: Month, ours: Ints, track: Track, theirs: Ints) -> None:
+    def _compare(self, month: ReleaseMonth, ours: Ints, track: Track, theirs: Ints) -> None:
         time, latitude, longitude = month.time[ours], month["Latitude"], month["Longitude"]
         position_m = from_geocentric(latitude, longitude, month["Radius"])[ours]
         distance_m = lengths(position_m - 1000 * track.position_km[theirs])

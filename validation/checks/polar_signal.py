@@ -6,8 +6,8 @@ from platmag.arrays import Times, evenly
 from platmag.product.schema import POLAR_LATITUDE
 from platmag.validation.control.comparison import Comparison, compare_with_control
 from platmag.validation.judging.check import Check, NothingToTestError
-from platmag.validation.reading.month import Month
-from platmag.validation.reading.sample import Sample
+from platmag.validation.reading.month import ReleaseMonth
+from platmag.validation.reading.sample import RowsWithReadings
 from platmag.validation.reading.subject import Subject
 
 _SPANS, _DAYS_A_SPAN = 6, 4
@@ -18,16 +18,16 @@ _MAX_MARGIN = 0.025
 _HEMISPHERES = {"north": 1, "south": -1}
 
 
-class PolarSignal(Check):
+class PolarSignalCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         written = [day for day, counts in sorted(subject.manifest.days.items()) if counts.written]
         self._days = _spans_of_days(np.array(written, "M8[D]"))
-        self._samples: list[Sample] = []
+        self._samples: list[RowsWithReadings] = []
         self._polar_rows = dict.fromkeys(_HEMISPHERES, 0)
         self.comparisons: dict[str, Comparison] = {}
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         day, latitude = month.time.astype("M8[D]"), month["QDLatitude"]
         chosen, share = np.isin(day, self._days), np.isin(self._days, day).mean()
         for name, sign in _HEMISPHERES.items():
@@ -35,13 +35,13 @@ class PolarSignal(Check):
         polar = np.abs(latitude) > POLAR_LATITUDE
         for zone, most in ((month.is_low_latitude, _LOW_ROWS), (polar, _POLAR_ROWS)):
             rows = evenly(np.flatnonzero(chosen & month.is_good & zone), round(share * most))
-            self._samples.append(Sample.of(self.subject, month, rows))
+            self._samples.append(RowsWithReadings.of(self.subject, month, rows))
 
     def conclude(self) -> str:
         reached = [name for name, rows in self._polar_rows.items() if rows >= _MIN_POLAR_ROWS]
         if not reached:
             raise NothingToTestError(f"The orbit hardly passes {POLAR_LATITUDE:g} degrees.")
-        sample = Sample.joined(self._samples)
+        sample = RowsWithReadings.joined(self._samples)
         span = np.searchsorted(self._days, sample.time.astype("M8[D]")) // _DAYS_A_SPAN
         signs = [_HEMISPHERES[name] for name in reached]
         found = compare_with_control(self.subject.mission, sample, span, signs)

@@ -10,7 +10,7 @@ from platmag.reference.magnetic_coordinates import magnetic_coordinates
 from platmag.times import periods
 from platmag.validation.judging.check import Check
 from platmag.validation.measures.oracle import reference_parts
-from platmag.validation.reading.month import REFERENCE_PARTS, Month
+from platmag.validation.reading.month import REFERENCE_PARTS, ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 _SAMPLE_ROWS = 500
@@ -20,7 +20,7 @@ _POSITION = ("Latitude", "Longitude", "Radius")
 _MAGNETIC = ("QDLatitude", "QDLongitude", "MLT")
 
 
-class Reference(Check):
+class ReferenceCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._field = self.limit(
@@ -35,7 +35,7 @@ class Reference(Check):
         self._rows_a_day = max(2, math.ceil(_SAMPLE_ROWS / max(len(subject.manifest.days), 1)))
         self._samples: list[tuple[Times, Floats, Floats]] = []
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         rows = self._sample(month)
         time = month.time[rows]
         position = np.array([month[name][rows] for name in _POSITION]) / [[1], [1], [1000]]
@@ -46,7 +46,7 @@ class Reference(Check):
         parts = np.array([month[part][rows] for part in REFERENCE_PARTS])
         self._samples.append((time, position, parts))
 
-    def _sample(self, month: Month) -> Ints:
+    def _sample(self, month: ReleaseMonth) -> Ints:
         """Rows of every day, and the month's nearest to each pole."""
         random = np.random.default_rng(month.start.astype(np.int64).item() % 2**32)
         days = periods(month.time, "D")

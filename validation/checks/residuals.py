@@ -10,7 +10,7 @@ from platmag.product.schema import LOW_LATITUDE, NEC, Split
 from platmag.validation.judging.check import Check
 from platmag.validation.judging.limits import OVERALL
 from platmag.validation.measures.scatter import DailyScatter
-from platmag.validation.reading.month import COMPONENTS, Month
+from platmag.validation.reading.month import COMPONENTS, ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 
@@ -27,7 +27,7 @@ class _Mean:
         return f"{self.month} training" if self.is_training else self.month
 
 
-class Residuals(Check):
+class ResidualsCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._mae = self.limit(
@@ -43,7 +43,7 @@ class Residuals(Check):
             "months_without_quiet_rows": [],
         }
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         residual = month.residual_nec
         self.values["months"][month.name] = {
             split.name.lower(): {
@@ -68,7 +68,9 @@ class Residuals(Check):
         else:
             self.values["months_without_quiet_rows"].append(month.name)
 
-    def _judge(self, month: Month, rows: Bools, night: Bools, is_training: bool = False) -> None:
+    def _judge(
+        self, month: ReleaseMonth, rows: Bools, night: Bools, is_training: bool = False
+    ) -> None:
         with_daytime = bool((rows & night).sum() < self.gate.min_test_rows)
         residual = month.residual_nec[rows if with_daytime else rows & night]
         mean = _Mean(month.name, is_training, residual.mean(axis=0), len(residual), with_daytime)

@@ -10,8 +10,8 @@ from platmag.product.response import RESPONSE_PATH, Response, read_response
 from platmag.product.schema import XYZ
 from platmag.validation.judging.check import Check
 from platmag.validation.measures.departure import Departure, worst_departures
-from platmag.validation.reading.month import Month
-from platmag.validation.reading.sample import Sample, SensorFit, fit_sensors
+from platmag.validation.reading.month import ReleaseMonth
+from platmag.validation.reading.sample import RowsWithReadings, SensorFit, fit_sensors
 from platmag.validation.reading.subject import Subject
 
 BAND_DEGREES = 15
@@ -21,7 +21,7 @@ _COMMON_BAND = 0.02
 """A band with this share of the release's rows must have rows in the response."""
 
 
-class SignalResponse(Check):
+class SignalResponseCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._error = self.limit(
@@ -31,20 +31,20 @@ class SignalResponse(Check):
         self._response = _read(subject)
         self._qd_latitude = np.full(len(self._response.time), np.nan)
         self._rows_a_month = _SAMPLE_ROWS // max(len(subject.written_months), 1)
-        self._samples: list[Sample] = []
+        self._samples: list[RowsWithReadings] = []
         self.departures: list[Departure] = []
         self.values["months_too_short_to_compare"] = []
-        self.sample: Sample | None = None
+        self.sample: RowsWithReadings | None = None
         self.fits: list[SensorFit] = []
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         _, ours, theirs = np.intersect1d(month.time, self._response.time, return_indices=True)
         self._qd_latitude[theirs] = month["QDLatitude"][ours]
         rows = np.flatnonzero(month["B_FLAG"] == 0)
         period = self.subject.period_of(month.time[rows])
         for each in np.unique(period):
             chosen = evenly(rows[period == each], self._rows_a_month)
-            self._samples.append(Sample.of(self.subject, month, chosen))
+            self._samples.append(RowsWithReadings.of(self.subject, month, chosen))
         if departures := worst_departures(self.subject, month):
             self.departures += departures
         else:
@@ -54,7 +54,7 @@ class SignalResponse(Check):
         self._strays.record_rows(RESPONSE_PATH, np.isnan(self._qd_latitude), self._response.time)
         if not self._samples:
             return ""
-        sample = self.sample = Sample.joined(self._samples)
+        sample = self.sample = RowsWithReadings.joined(self._samples)
         self.fits = fit_sensors(sample, np.ones(len(sample.time), bool))
         response, doubt, fitted = self._response_to_field()
         bands, release_bands = _band(self._qd_latitude), _band(sample.qd_latitude)

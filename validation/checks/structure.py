@@ -15,7 +15,7 @@ from platmag.product.schema import (
     Variable,
 )
 from platmag.validation.judging.check import Check
-from platmag.validation.reading.month import Month, rotated
+from platmag.validation.reading.month import ReleaseMonth, rotated
 from platmag.validation.reading.subject import Subject
 
 _MAX_QUATERNION_ERROR = 1e-9
@@ -25,7 +25,7 @@ _MAX_SPLIT_CHANGES_A_DAY = 34
 _MEASURED = ("B_MAG", "B_NEC", "B_ERR")
 
 
-class Structure(Check):
+class StructureCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._layout = self.limit("wrong_variables", "the number of departures from the schema")
@@ -48,7 +48,7 @@ class Structure(Check):
         self._activity = subject.activity
         self.values["rows"] = 0
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         problems = [problem for each in VARIABLES if (problem := _layout_problem(month, each))]
         label = str(self.subject.mission.settings.simulated).lower()
         if month.dataset.attrs.get("simulated") != label:
@@ -65,7 +65,7 @@ class Structure(Check):
             self._observe_blocks(month)
         self.values["rows"] += len(time)
 
-    def _observe_values(self, month: Month) -> None:
+    def _observe_values(self, month: ReleaseMonth) -> None:
         unflagged = month["B_FLAG"] == 0
         for variable in VARIABLES:
             values = month[variable.name].reshape(len(unflagged), -1)
@@ -82,7 +82,7 @@ class Structure(Check):
         error = np.where(held, error, 0)
         self._rotation.record(month.name, error.max(), f"at {month.time[error.argmax()]}")
 
-    def _broken_rules(self, month: Month) -> dict[str, Bools]:
+    def _broken_rules(self, month: ReleaseMonth) -> dict[str, Bools]:
         time, b_flag, split = month.time, month["B_FLAG"], month["SPLIT"]
         disturbed = ~self._activity.quiet(time, QUIET_MAX_KP, QUIET_MAX_DST_NT)
         quiet = self._activity.quiet(time, self._selection.max_kp, self._selection.max_dst)
@@ -102,7 +102,7 @@ class Structure(Check):
             "each quiet good row has a SPLIT": quiet & month.is_good & ~used,
         }
 
-    def _observe_blocks(self, month: Month) -> None:
+    def _observe_blocks(self, month: ReleaseMonth) -> None:
         """Test rows that were picked one by one, and not by day or orbit, prove nothing."""
         rows = month.good_rows(Split.TRAINING) | month.good_rows(Split.TEST)
         day, split = month.time[rows].astype("M8[D]"), month["SPLIT"][rows]
@@ -113,7 +113,7 @@ class Structure(Check):
         return f"{self.values['rows']:,} rows follow the schema and the rules for flags and split."
 
 
-def _layout_problem(month: Month, variable: Variable) -> str:
+def _layout_problem(month: ReleaseMonth, variable: Variable) -> str:
     found = month.dataset.variables.get(variable.name)
     if found is None:
         return f"{variable.name} is missing"

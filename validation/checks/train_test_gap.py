@@ -7,7 +7,7 @@ from platmag.product.schema import Split
 from platmag.validation.judging.check import Check, NothingToTestError
 from platmag.validation.judging.limits import OVERALL, Limit
 from platmag.validation.measures.scatter import DailyScatter
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 _QUANTITY = "test MAE over training MAE"
@@ -16,7 +16,7 @@ _MAX_MARGIN = 0.3
 """However much its days differ, a release earns no more than this."""
 
 
-class TrainTestGap(Check):
+class TrainTestGapCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         if source := subject.manifest.calibration_from:
@@ -27,7 +27,7 @@ class TrainTestGap(Check):
         self._sums: dict[str, Floats] = {}
         """By month: the rows of each split, and then their summed errors."""
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         error = np.abs(month.residual_nec).mean(axis=1)
         splits = [month.judged_rows(split) for split in _SPLITS]
         self._sums[month.name] = np.array([[rows.sum(), error[rows].sum()] for rows in splits]).T

@@ -7,13 +7,13 @@ from platmag.product.schema import Split
 from platmag.validation.judging.check import Check
 from platmag.validation.judging.limits import OVERALL
 from platmag.validation.measures.scatter import DailyScatter
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 _QUANTITY = "the share of test residuals within two B_ERR"
 
 
-class Uncertainty(Check):
+class UncertaintyCheck(Check):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         self._all, self._night = _Share(), _Share()
@@ -21,7 +21,7 @@ class Uncertainty(Check):
         self.histogram = np.zeros(len(self.edges) - 1)
         """Of test residuals over B_ERR."""
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         ratio = month.residual_nec / month["B_ERR"]
         within = np.where(np.isnan(ratio), np.nan, np.abs(ratio) <= 2).mean(axis=1)
         test = month.judged_rows(Split.TEST)
@@ -60,7 +60,7 @@ class _Share:
         self._sum = np.float64(0)
         self._scatter = DailyScatter()
 
-    def add(self, month: Month, rows: Bools, values: Floats) -> None:
+    def add(self, month: ReleaseMonth, rows: Bools, values: Floats) -> None:
         self._scatter.add(month, rows, values[:, None])
         test = rows & (month["SPLIT"] == Split.TEST)
         self.rows += int(test.sum())

@@ -13,7 +13,7 @@ from platmag.validation.control.fit import Control, fit_control
 from platmag.validation.control.housekeeping import read_features
 from platmag.validation.measures.regression import ridge
 from platmag.validation.measures.scatter import FALSE_ALARM_RATE, orbit_number
-from platmag.validation.reading.sample import Sample
+from platmag.validation.reading.sample import RowsWithReadings
 
 _MIN_ROWS = 100
 _ROWS_A_TERM = 5
@@ -39,7 +39,7 @@ class Comparison:
 
 
 def compare_with_control(
-    mission: Mission, sample: Sample, span: Ints, hemispheres: list[int]
+    mission: Mission, sample: RowsWithReadings, span: Ints, hemispheres: list[int]
 ) -> list[Comparison | None]:
     """For each hemisphere, 1 or -1; None where there are too few rows.
 
@@ -62,7 +62,9 @@ def compare_with_control(
     ]
 
 
-def _compare(sample: Sample, control: Control, polar: Ints, low: Ints) -> Comparison | None:
+def _compare(
+    sample: RowsWithReadings, control: Control, polar: Ints, low: Ints
+) -> Comparison | None:
     if min(len(polar), len(low)) < _MIN_ROWS:
         return None
     at_pole, at_low = (_beyond_doubt(sample, control, rows) for rows in (polar, low))
@@ -71,7 +73,7 @@ def _compare(sample: Sample, control: Control, polar: Ints, low: Ints) -> Compar
     return Comparison(at_pole[0], at_pole[1], slope, margin, signal_nt, noise_nt)
 
 
-def _beyond_doubt(sample: Sample, control: Control, rows: Ints) -> Floats:
+def _beyond_doubt(sample: RowsWithReadings, control: Control, rows: Ints) -> Floats:
     """The control's residual and the product's, (2, rows, 3), without the parts in doubt.
 
     The control's coefficients are extrapolated to the poles, so whatever its terms could explain

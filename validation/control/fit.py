@@ -8,7 +8,7 @@ from platmag.arrays import Bools, Floats, Ints, evenly
 from platmag.times import mjd2000
 from platmag.validation.control.selection import carriers, select_terms
 from platmag.validation.measures.regression import polynomial, robust_fit
-from platmag.validation.reading.sample import Sample, fit_sensors
+from platmag.validation.reading.sample import RowsWithReadings, fit_sensors
 
 _USUALLY_PRESENT = 0.9
 _MOST_CELLS_TO_SEARCH = 40_000_000
@@ -25,7 +25,7 @@ class Control:
 
 
 def fit_control(
-    sample: Sample, housekeeping: list[Floats], fitted: Bools, polar: Bools
+    sample: RowsWithReadings, housekeeping: list[Floats], fitted: Bools, polar: Bools
 ) -> Control | None:
     """Only `fitted` rows set the coefficients. None if those or the polar rows have no readings.
 
@@ -55,7 +55,7 @@ def fit_control(
     return Control(np.flatnonzero(whole), (target - design @ solution)[whole], design[whole])
 
 
-def _mean_field(sample: Sample, fitted: Bools) -> Floats:
+def _mean_field(sample: RowsWithReadings, fitted: Bools) -> Floats:
     """The plainly calibrated mean of the sensors that are usually on, the quieter ones leading."""
     fields = np.full_like(sample.readings, np.nan)
     scatter = np.zeros(fields.shape[1])

@@ -28,7 +28,9 @@ def select_terms(
     """
     strength = np.linalg.norm(measured[fitted], axis=1)
     field = np.column_stack([carriers(measured[fitted]), strength])
-    search = _Search(features, base, carriers(reference), (measured - reference)[fitted], fitted)
+    search = _ControlSearch(
+        features, base, carriers(reference), (measured - reference)[fitted], fitted
+    )
     is_copy = search.explained_by(field) > _COPY
     both = np.column_stack([field, reference[fitted], np.linalg.norm(reference[fitted], axis=1)])
     is_suspect = search.explained_by(both) > _SUSPECT
@@ -44,7 +46,7 @@ def carriers(field: Floats) -> Floats:
     return np.column_stack([np.ones(len(field)), field / 30_000])
 
 
-class _Search:
+class _ControlSearch:
     def __init__(
         self, features: Floats, base: Floats, carried: Floats, target: Floats, fitted: Bools
     ) -> None:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from platmag.validation.judging.limits import Limit
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 
@@ -30,7 +30,7 @@ class Check(ABC):
         return self.limits[-1]
 
     @abstractmethod
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         """Measure one month. Keep statistics, and not its rows."""
 
     @abstractmethod

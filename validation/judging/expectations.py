@@ -35,7 +35,7 @@ class Ruling:
     """The table, the expectation suite and its results."""
 
 
-class Judge:
+class ExpectationRunner:
     """A Great Expectations context that lives in memory and reaches no network."""
 
     def __init__(self) -> None:

@@ -13,8 +13,8 @@ from platmag.progress import steps
 from platmag.threads import single_threaded_blas
 from platmag.validation.checks import CHECKS
 from platmag.validation.judging.check import Check, NothingToTestError
-from platmag.validation.judging.expectations import Judge
-from platmag.validation.reading.month import Month
+from platmag.validation.judging.expectations import ExpectationRunner
+from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 from platmag.validation.report.overview import Overview
 
@@ -37,11 +37,11 @@ def run_checks(subject: Subject) -> Findings:
     overview = Overview()
     with single_threaded_blas():
         for start in steps(subject.written_months, "Checking each month"):
-            month = Month(subject, start)
+            month = ReleaseMonth(subject, start)
             for run in runs.values():
                 run.observe(month)
             overview.observe(month)
-        judge = Judge()
+        judge = ExpectationRunner()
         results = {name: runs[name].finish(judge) for name in steps(runs, "Applying the limits")}
     evidence = {name: run.evidence for name, run in runs.items()}
     checks = {name: run.check for name, run in runs.items() if run.check}
@@ -61,12 +61,12 @@ class _Run:
         if not subject.written_months:
             self._problems.append("The release has no rows.")
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         if self.check:
             with self._errors_as_problems(f" on {month.name}"):
                 self.check.observe(month)
 
-    def finish(self, judge: Judge) -> CheckResult:
+    def finish(self, judge: ExpectationRunner) -> CheckResult:
         summary, values, limits = "", {}, {}
         if self.check:
             with self._errors_as_problems():

@@ -12,8 +12,8 @@ import pandas as pd
 from platmag.arrays import Floats, evenly
 from platmag.frames import lengths
 from platmag.validation.measures.scatter import orbit_number
-from platmag.validation.reading.month import Month
-from platmag.validation.reading.sample import Sample, fit_sensors
+from platmag.validation.reading.month import ReleaseMonth
+from platmag.validation.reading.sample import RowsWithReadings, fit_sensors
 from platmag.validation.reading.subject import Subject
 
 _BAND_DEGREES = 10
@@ -36,7 +36,7 @@ class Departure:
     limit_nt: float
 
 
-def worst_departures(subject: Subject, month: Month) -> list[Departure]:
+def worst_departures(subject: Subject, month: ReleaseMonth) -> list[Departure]:
     """For each day, the one that is furthest beyond its limit, or nearest to it."""
     cells = _cells(subject, month)
     base = subject.mission.settings.gate.max_departure
@@ -54,7 +54,7 @@ def worst_departures(subject: Subject, month: Month) -> list[Departure]:
     return worst
 
 
-def _cells(subject: Subject, month: Month) -> pd.DataFrame:
+def _cells(subject: Subject, month: ReleaseMonth) -> pd.DataFrame:
     """A row for each day, KP_DST_FLAG (`disturbed`) and band (its southern edge), in nT.
 
     `departure` is the mean over the cell's `rows`. `misfit` is the rms that the plain fit leaves on
@@ -62,7 +62,7 @@ def _cells(subject: Subject, month: Month) -> pd.DataFrame:
     has no part in it, so a fault cannot widen its own limit.
     """
     good = np.flatnonzero(month.is_good)
-    sample = Sample.of(subject, month, good)
+    sample = RowsWithReadings.of(subject, month, good)
     departure, misfit = _distances(sample)
     square = misfit**2
     rows = pd.DataFrame(
@@ -94,7 +94,7 @@ def _cells(subject: Subject, month: Month) -> pd.DataFrame:
     return cells[cells["rows"] >= _MIN_ROWS_IN_A_CELL].reset_index()
 
 
-def _distances(sample: Sample) -> tuple[Floats, Floats]:
+def _distances(sample: RowsWithReadings) -> tuple[Floats, Floats]:
     """From the product, and from the reference, to the nearest sensor's plain fit.
 
     So a sensor that is off, or wrong, does not count. The second is NaN where there is no fit.

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from platmag.arrays import Bools, Floats, Ints, Times
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 
 FALSE_ALARM_RATE = 0.01
 """The chance that any of the means of an unbiased release strays beyond its margin."""
@@ -27,7 +27,7 @@ class DailyScatter:
     def __init__(self) -> None:
         self._sums: list[pd.DataFrame] = []
 
-    def add(self, month: Month, rows: Bools, values: Floats) -> None:
+    def add(self, month: ReleaseMonth, rows: Bools, values: Floats) -> None:
         """`values` has a row for each of the month's, and a column for each quantity."""
         orbit = orbit_number(month.time[rows])
         table = pd.DataFrame(values[rows]).assign(

@@ -8,7 +8,7 @@ import pandas as pd
 from platmag.arrays import Floats, Times
 from platmag.frames import lengths
 from platmag.indices import IndexSeries
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 
 STORM_DST_NT = -50
 EQUATORIAL_LATITUDE = 20
@@ -31,7 +31,7 @@ class Storm:
     """Means of `product`, `reference` and `dst`."""
 
 
-def equator_crossings(month: Month, dst: IndexSeries) -> pd.DataFrame:
+def equator_crossings(month: ReleaseMonth, dst: IndexSeries) -> pd.DataFrame:
     """Means over each crossing, in nT of horizontal field beyond core and lithosphere."""
     rows = np.flatnonzero(month.is_good & (np.abs(month["QDLatitude"]) <= EQUATORIAL_LATITUDE))
     time, ascending = month.time[rows], month.is_ascending[rows]

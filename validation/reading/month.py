@@ -20,7 +20,7 @@ DAYTIME_MLT = (7, 17)
 COMPONENTS = ("north", "east", "centre")
 
 
-class Month:
+class ReleaseMonth:
     def __init__(self, subject: Subject, start: np.datetime64) -> None:
         self._subject = subject
         self.start = start

@@ -7,14 +7,14 @@ import numpy as np
 
 from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.validation.measures.regression import robust_fit
-from platmag.validation.reading.month import Month, rotated
+from platmag.validation.reading.month import ReleaseMonth, rotated
 from platmag.validation.reading.subject import Subject
 
 _MIN_ROWS_TO_FIT = 30
 
 
 @dataclass(frozen=True)
-class Sample:
+class RowsWithReadings:
     """Vectors are in nT, in the satellite frame."""
 
     time: Times
@@ -29,7 +29,7 @@ class Sample:
     residual: Floats
 
     @classmethod
-    def of(cls, subject: Subject, month: Month, rows: Ints) -> Self:
+    def of(cls, subject: Subject, month: ReleaseMonth, rows: Ints) -> Self:
         quaternion, residual = month["q_FGM_NEC"][rows], month.residual_nec[rows]
         inverse = quaternion * [-1, -1, -1, 1]
         return cls(
@@ -69,7 +69,7 @@ class SensorFit:
         return (readings - self.offset) @ np.linalg.pinv(self.matrix).T
 
 
-def fit_sensors(sample: Sample, rows: Bools) -> list[SensorFit]:
+def fit_sensors(sample: RowsWithReadings, rows: Bools) -> list[SensorFit]:
     """The reference has no noise, so it is the regressor, and noise cannot shrink the matrix."""
     fits = []
     rows = rows & np.isfinite(sample.reference).all(axis=1)

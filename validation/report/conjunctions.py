@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from platmag.indices import Activity
-from platmag.validation.checks.conjunctions import Conjunctions
+from platmag.validation.checks.conjunctions import ConjunctionsCheck
 from platmag.validation.pages.maps import colour_limit
 from platmag.validation.pages.page import Picture, Table, number
 from platmag.validation.pages.style import FAINT, INK, legend_below, time_axis
@@ -19,7 +19,7 @@ _LONGEST_SHOWN = np.timedelta64(31, "D")
 _GEOMETRY = {"mlt": "MLT (h)", "distance_km": "Distance (km)", "qd_latitude": "QD lat. (°)"}
 
 
-def conjunction_table(check: Conjunctions) -> Table:
+def conjunction_table(check: ConjunctionsCheck) -> Table:
     rows = [
         [
             row["component"],
@@ -41,7 +41,7 @@ def _direction(name: str, dusk_share: float) -> str:
     return f"{name} ({'dusk' if dusk_share > 0.5 else 'dawn'})"
 
 
-def conjunction_pictures(check: Conjunctions) -> Iterator[Picture]:
+def conjunction_pictures(check: ConjunctionsCheck) -> Iterator[Picture]:
     if check.pairs.empty:
         return
     time = check.pairs["time"].to_numpy()
@@ -75,7 +75,7 @@ def _draw_geometry(figure: Figure, pairs: pd.DataFrame, activity: Activity) -> N
     _finish(figure, others[-1])
 
 
-def _draw_differences(figure: Figure, pairs: pd.DataFrame, check: Conjunctions) -> None:
+def _draw_differences(figure: Figure, pairs: pd.DataFrame, check: ConjunctionsCheck) -> None:
     bound, components = check.gate.max_conjunction_difference, list(check.components)
     reach = max(2 * bound, colour_limit(pairs[components].to_numpy(), 99))
     panels = figure.subplots(len(components), sharex=True, squeeze=False)[:, 0]

@@ -5,7 +5,7 @@ import pandas as pd
 
 from platmag.product.schema import LOW_LATITUDE, BFlag, Split
 from platmag.validation.bins import Bins
-from platmag.validation.reading.month import Month
+from platmag.validation.reading.month import ReleaseMonth
 
 _FLAG_NAMES = {
     BFlag.OUTLIER: "Outlier",
@@ -29,7 +29,7 @@ class Overview:
         """The rows of each day that are of each kind."""
         self.problems: list[str] = []
 
-    def observe(self, month: Month) -> None:
+    def observe(self, month: ReleaseMonth) -> None:
         """Never raises: a month that the page lacks must not change the verdict."""
         try:
             with np.errstate(all="ignore"):
@@ -37,7 +37,7 @@ class Overview:
         except Exception as error:
             self.problems.append(f"The figures leave out {month.name}: {error}")
 
-    def _add(self, month: Month) -> None:
+    def _add(self, month: ReleaseMonth) -> None:
         training, test = month.good_rows(Split.TRAINING), month.good_rows(Split.TEST)
         rows = training | test
         residual, qd_latitude = month.residual_nec[rows], month["QDLatitude"][rows]

@@ -5,14 +5,14 @@ from typing import Any
 
 from platmag.product.report import Report
 from platmag.product.statements import title
-from platmag.validation.checks.conjunctions import Conjunctions
-from platmag.validation.checks.coverage import Coverage
-from platmag.validation.checks.dst import Dst
-from platmag.validation.checks.polar_signal import PolarSignal
-from platmag.validation.checks.residuals import Residuals
-from platmag.validation.checks.signal_response import SignalResponse
-from platmag.validation.checks.train_test_gap import TrainTestGap
-from platmag.validation.checks.uncertainty import Uncertainty
+from platmag.validation.checks.conjunctions import ConjunctionsCheck
+from platmag.validation.checks.coverage import CoverageCheck
+from platmag.validation.checks.dst import DstCheck
+from platmag.validation.checks.polar_signal import PolarSignalCheck
+from platmag.validation.checks.residuals import ResidualsCheck
+from platmag.validation.checks.signal_response import SignalResponseCheck
+from platmag.validation.checks.train_test_gap import TrainTestGapCheck
+from platmag.validation.checks.uncertainty import UncertaintyCheck
 from platmag.validation.judging.check import Check
 from platmag.validation.judging.limits import Limit
 from platmag.validation.judging.running import Findings
@@ -103,25 +103,25 @@ def _limit_row(limit: Limit, evidence: dict[str, Any]) -> list[str | Cell]:
 def _details(check: Check, findings: Findings) -> Iterator[Table | list[Picture]]:
     overview = findings.overview
     match check:
-        case Coverage():
+        case CoverageCheck():
             yield [*coverage.coverage_pictures(overview, check.subject.manifest)]
-        case Residuals():
+        case ResidualsCheck():
             yield from residuals.monthly_tables(check.values["months"])
-            if isinstance(readings := findings.checks.get("signal_response"), SignalResponse):
+            if isinstance(readings := findings.checks.get("signal_response"), SignalResponseCheck):
                 yield [*signal.histogram_pictures(readings)]
             yield [*residuals.map_pictures(overview)]
             yield [*residuals.profile_pictures(overview)]
-        case TrainTestGap():
+        case TrainTestGapCheck():
             yield [*residuals.gap_pictures(findings.checks["residuals"].values["months"])]
-        case Conjunctions():
+        case ConjunctionsCheck():
             yield conjunctions.conjunction_table(check)
             yield [*conjunctions.conjunction_pictures(check)]
-        case Dst():
+        case DstCheck():
             yield storms.storm_table(check)
             yield [*storms.storm_pictures(check)]
-        case SignalResponse():
+        case SignalResponseCheck():
             yield [*signal.response_pictures(check)]
-        case PolarSignal():
+        case PolarSignalCheck():
             yield [*signal.polar_pictures(check)]
-        case Uncertainty():
+        case UncertaintyCheck():
             yield [*signal.uncertainty_pictures(check)]

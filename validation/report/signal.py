@@ -10,9 +10,9 @@ from scipy.linalg import polar
 
 from platmag.arrays import Floats
 from platmag.product.schema import LOW_LATITUDE, XYZ
-from platmag.validation.checks.polar_signal import PolarSignal
-from platmag.validation.checks.signal_response import BAND_DEGREES, SignalResponse
-from platmag.validation.checks.uncertainty import Uncertainty
+from platmag.validation.checks.polar_signal import PolarSignalCheck
+from platmag.validation.checks.signal_response import BAND_DEGREES, SignalResponseCheck
+from platmag.validation.checks.uncertainty import UncertaintyCheck
 from platmag.validation.control.comparison import Comparison
 from platmag.validation.measures.departure import Departure
 from platmag.validation.pages.maps import colour_limit
@@ -21,7 +21,7 @@ from platmag.validation.pages.style import BLUE, DASHES, FAINT, INK, SERIES, leg
 from platmag.validation.reading.month import COMPONENTS, rotated
 
 
-def histogram_pictures(check: SignalResponse) -> Iterator[Picture]:
+def histogram_pictures(check: SignalResponseCheck) -> Iterator[Picture]:
     if check.sample is None:
         return
     sample = check.sample[check.sample.is_quiet & (np.abs(check.sample.qd_latitude) < LOW_LATITUDE)]
@@ -57,7 +57,7 @@ def _draw_histogram(figure: Figure, residual_nec: Floats, title: str) -> None:
     legend_below(figure, axes)
 
 
-def response_pictures(check: SignalResponse) -> Iterator[Picture]:
+def response_pictures(check: SignalResponseCheck) -> Iterator[Picture]:
     if bands := check.values.get("bands"):
         yield Picture(
             "response",
@@ -97,7 +97,7 @@ def _draw_response(figure: Figure, bands: list[dict[str, Any]], limit: float) ->
     legend_below(figure, axes)
 
 
-def polar_pictures(check: PolarSignal) -> Iterator[Picture]:
+def polar_pictures(check: PolarSignalCheck) -> Iterator[Picture]:
     for name, comparison in check.comparisons.items():
         yield Picture(
             f"polar_signal_{name}",
@@ -118,13 +118,13 @@ def _draw_comparison(figure: Figure, comparison: Comparison, name: str) -> None:
     axes.set_title(f"{name.capitalize()}: slope {comparison.slope:.3f}")
 
 
-def uncertainty_pictures(check: Uncertainty) -> Iterator[Picture]:
+def uncertainty_pictures(check: UncertaintyCheck) -> Iterator[Picture]:
     if check.histogram.any():
         caption = "Test residuals over their stated error. The shaded band is two B_ERR."
         yield Picture("uncertainty", caption, partial(_draw_uncertainty, check=check), 2.9)
 
 
-def _draw_uncertainty(figure: Figure, check: Uncertainty) -> None:
+def _draw_uncertainty(figure: Figure, check: UncertaintyCheck) -> None:
     axes, edges = figure.subplots(), check.edges
     axes.axvspan(-2, 2, color=FAINT, alpha=0.6, linewidth=0)
     density = check.histogram / check.histogram.sum() / np.diff(edges)

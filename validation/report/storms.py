@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from platmag.indices import IndexSeries
-from platmag.validation.checks.dst import Dst
+from platmag.validation.checks.dst import DstCheck
 from platmag.validation.measures.storms import Storm
 from platmag.validation.pages.page import Picture, Table, number
 from platmag.validation.pages.style import BLUE, INK, ORANGE, legend_below, time_axis
@@ -25,7 +25,7 @@ _COLUMNS = {
 }
 
 
-def storm_table(check: Dst) -> Table:
+def storm_table(check: DstCheck) -> Table:
     scores = check.values.get("storms", [])
     others = ["together"] * (len(scores) > 1) + ["whole_mission"]
     rows = [
@@ -39,7 +39,7 @@ def storm_table(check: Dst) -> Table:
     return Table("Orbit means against Dst", ["Storm", *_COLUMNS.values()], rows, range(1, 7))
 
 
-def storm_pictures(check: Dst) -> Iterator[Picture]:
+def storm_pictures(check: DstCheck) -> Iterator[Picture]:
     for storm in check.storms:
         yield Picture(
             f"storm_{storm.name}",

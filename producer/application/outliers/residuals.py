@@ -14,7 +14,7 @@ from platmag.frames import lengths, unit_vectors
 from platmag.producer.calibration.data import Prediction
 from platmag.producer.calibration.fitted import Fitted
 from platmag.producer.calibration.robust import robust_sigma
-from platmag.producer.preparation.rows import Rows
+from platmag.producer.preparation.rows import AlignedRows
 from platmag.product.schema import LOW_LATITUDE, BFlag
 
 _SPIKE_WINDOW, _SURROUNDINGS = 7, 21  # rows
@@ -32,12 +32,12 @@ class ResidualRule(Fitted):
     sigma_nt: float
 
     @staticmethod
-    def fit(training: Rows, prediction: Prediction) -> "ResidualRule":
+    def fit(training: AlignedRows, prediction: Prediction) -> "ResidualRule":
         residuals = prediction.field - training.reference_satellite
         low = np.abs(training.qd_latitude) < LOW_LATITUDE
         return ResidualRule(sigma_nt=robust_sigma(residuals[low]).max())
 
-    def flag(self, rows: Rows, prediction: Prediction) -> Bools:
+    def flag(self, rows: AlignedRows, prediction: Prediction) -> Bools:
         residual = prediction.field - rows.reference_satellite
         direction = unit_vectors(prediction.field + rows.reference_satellite)
         kp = np.nan_to_num(rows.kp, nan=_UNKNOWN_KP)

@@ -10,7 +10,7 @@ from platmag.producer.calibration.data import MIN_ROWS, Prediction
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.robust import fit_affine
 from platmag.producer.preparation.aligning import orbit_numbers
-from platmag.producer.preparation.rows import Rows
+from platmag.producer.preparation.rows import AlignedRows
 
 
 class ThreeSigmaRule(Fitted):
@@ -20,7 +20,7 @@ class ThreeSigmaRule(Fitted):
     limits_nt: Array
 
     @staticmethod
-    def fit(training: Rows) -> "ThreeSigmaRule":
+    def fit(training: AlignedRows) -> "ThreeSigmaRule":
         mountings: dict[int, Floats] = {}
         for sensor, readings in enumerate(training.readings.swapaxes(0, 1)):
             rows = np.isfinite(readings[:, 0])
@@ -31,12 +31,12 @@ class ThreeSigmaRule(Fitted):
         limits = np.abs(np.nanmean(residuals, axis=0)) + 3 * np.nanstd(residuals, axis=0, ddof=1)
         return ThreeSigmaRule(mountings=mountings, limits_nt=limits)
 
-    def flag(self, rows: Rows, prediction: Prediction) -> Bools:
+    def flag(self, rows: AlignedRows, prediction: Prediction) -> Bools:
         orbit = orbit_numbers(rows.time, rows.latitude >= 0)
         beyond = np.abs(_residuals(rows, self.mountings)) > self.limits_nt
         return np.isin(orbit, orbit[beyond.any(axis=1)])
 
 
-def _residuals(rows: Rows, mountings: dict[int, Floats]) -> Floats:
+def _residuals(rows: AlignedRows, mountings: dict[int, Floats]) -> Floats:
     turned = (rows.readings[:, sensor] @ turn for sensor, turn in mountings.items())
     return np.column_stack([field - rows.reference_satellite for field in turned])

@@ -16,7 +16,7 @@ _BENDS, _PRODUCTS, _PLAIN = 60, 100, 15
 _GAIN_PARENTS, _GAIN_PARTNERS = 6, 8
 
 
-class Bends:
+class HingeProposals:
     """Proposes the shapes that best match what a fit has left over."""
 
     def __init__(self, features: FeatureValues) -> None:

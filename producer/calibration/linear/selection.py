@@ -10,7 +10,7 @@ import numpy as np
 from platmag.arrays import Bools, Floats, Ints, evenly
 from platmag.frames import unit_vectors
 from platmag.producer.calibration.data import Targets
-from platmag.producer.calibration.linear.bends import Bends
+from platmag.producer.calibration.linear.bends import HingeProposals
 from platmag.producer.calibration.linear.folds import Attempt, Folds
 from platmag.producer.calibration.linear.ranking import Ranking, Unexplained
 from platmag.producer.calibration.linear.terms import Factor, Shape, Term, features_of, shape_values
@@ -48,9 +48,9 @@ def select_terms(
     """
     if not features.names or len(np.unique(targets.fold[targets.low_latitude])) < 2:
         return []
-    search = _Search(base, field, wanted, weights, features, rows, targets)
+    search = _TermSearch(base, field, wanted, weights, features, rows, targets)
     search.extend([(Factor(name),) for name in features.names], _EARLY_IMPROVEMENT)
-    bends = Bends(search.low_features)
+    bends = HingeProposals(search.low_features)
     for number in range(rounds):
         shapes = bends.propose(search.terms, search.state.residuals, any_pair=number < 2)
         if not search.extend(shapes, _MIN_IMPROVEMENT if number else _EARLY_IMPROVEMENT) and number:
@@ -58,7 +58,7 @@ def select_terms(
     return search.pruned()
 
 
-class _Search:
+class _TermSearch:
     def __init__(
         self,
         base: Floats,

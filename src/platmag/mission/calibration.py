@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from platmag.mission.table import Patterns, Table
+from platmag.mission.table import MissionTable, Patterns
 
 Activation = Literal["elu", "relu", "gelu", "tanh"]
 GroupName = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,31}$")]
 
 
-class Neural(Table):
+class NeuralRecipe(MissionTable):
     """The defaults are those of Styp-Rekowski et al. (2022)."""
 
     layers: list[Annotated[int, Field(ge=1, le=8192)]] = Field(default=[384, 128], max_length=8)
@@ -27,11 +27,11 @@ class Neural(Table):
     monthly_learning_rate: PositiveFloat = 1e-5
 
 
-class Analytic(Table):
+class AnalyticSettings(MissionTable):
     temperatures: Patterns = []
 
 
-class TimeShifts(Table):
+class TimeShifts(MissionTable):
     apply: bool = True
 
 

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from platmag.mission.table import Table
+from platmag.mission.table import MissionTable
 
 CheckName = Literal[
     "files",
@@ -22,7 +22,7 @@ CheckName = Literal[
 ]
 
 
-class Gate(Table):
+class Gate(MissionTable):
     required: list[CheckName] = []
     max_position_error: PositiveFloat = 10.0  # m
     max_reference_error: PositiveFloat = 0.01  # nT

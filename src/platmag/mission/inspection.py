@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from platmag.mission.table import Table
+from platmag.mission.table import MissionTable
 
 FindingName = Literal["unit", "orbit", "attitude", "clock", "step", "residual"]
 
 
-class Inspect(Table):
+class Inspect(MissionTable):
     overrule: list[FindingName] = []

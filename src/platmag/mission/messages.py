@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from platmag.mission.settings import Settings
 from platmag.mission.streams import ElementSets, MeasuredAttitude
-from platmag.mission.table import Table
+from platmag.mission.table import MissionTable
 
 _SPELLING = {
     "name": "up to 64 lower-case letters, digits and underscores",
@@ -58,16 +58,16 @@ def _sentence(finding: ErrorDetails) -> str:
     return f"`{key}`{place} is {finding['input']!r}. Change it: {advice}."
 
 
-def _table_at(keys: list[str]) -> type[Table]:
-    table: type[Table] = Settings
+def _table_at(keys: list[str]) -> type[MissionTable]:
+    table: type[MissionTable] = Settings
     for key in keys:
         annotation = MeasuredAttitude if key == "attitude" else table.model_fields[key].annotation
         table = next(_tables_in(annotation))
     return table
 
 
-def _tables_in(annotation: Any) -> Iterator[type[Table]]:
-    if isinstance(annotation, type) and issubclass(annotation, Table):
+def _tables_in(annotation: Any) -> Iterator[type[MissionTable]]:
+    if isinstance(annotation, type) and issubclass(annotation, MissionTable):
         yield annotation
     for argument in get_args(annotation):
         yield from _tables_in(argument)

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from platmag.mission.calibration import Analytic, Groups, Neural, TimeShifts
+from platmag.mission.calibration import AnalyticSettings, Groups, NeuralRecipe, TimeShifts
 from platmag.mission.gate import Gate
 from platmag.mission.inspection import Inspect
 from platmag.mission.streams import (
@@ -21,7 +21,7 @@ from platmag.mission.streams import (
     Housekeeping,
     Magnetometers,
     MeasuredAttitude,
-    Orbit,
+    OrbitStream,
     StreamTable,
 )
 from platmag.mission.table import (
@@ -29,13 +29,13 @@ from platmag.mission.table import (
     ArchivePath,
     Files,
     MissionName,
-    Table,
+    MissionTable,
     Text,
     UtcTime,
 )
 
 
-class Reference(Table):
+class ReferenceSettings(MissionTable):
     model: Text
     lithosphere: Text | None = None
     rc: Text | None = None
@@ -49,7 +49,7 @@ class Reference(Table):
         return self.model.lower() == "igrf"
 
 
-class Exclusion(Table):
+class Exclusion(MissionTable):
     """From `start` up to, but not including, `end`."""
 
     start: UtcTime
@@ -63,7 +63,7 @@ class Exclusion(Table):
         return self
 
 
-class Selection(Table):
+class Selection(MissionTable):
     max_kp: float = Field(default=2, ge=0, le=9)
     max_dst: PositiveFloat = 30
     exclude: list[Exclusion] = []
@@ -71,12 +71,12 @@ class Selection(Table):
     split: Literal["blocks", "random"] = "blocks"
 
 
-class Conjunctions(Table):
+class ConjunctionSettings(MissionTable):
     name: Text
     files: Files
 
 
-class Credit(Table):
+class Credit(MissionTable):
     """Who made the product, and on what terms. Nothing here has a default."""
 
     author: Text | None = None
@@ -98,17 +98,17 @@ def _orbit_kind(table: object) -> str:
     return "<elements>" if frame == "tle" else "<positions>"
 
 
-class Settings(Table):
+class Settings(MissionTable):
     name: MissionName
     code: str = Field(pattern=CODE_PATTERN)
     description: Text | None = None
     archive_path: ArchivePath | None = None
     simulated: bool = False
     seed: NonNegativeInt = 0
-    reference: Reference
+    reference: ReferenceSettings
     magnetometers: Magnetometers
     orbit: Annotated[
-        Annotated[Orbit, Tag("<positions>")] | Annotated[ElementSets, Tag("<elements>")],
+        Annotated[OrbitStream, Tag("<positions>")] | Annotated[ElementSets, Tag("<elements>")],
         Discriminator(_orbit_kind),
     ]
     attitude: Annotated[
@@ -118,10 +118,10 @@ class Settings(Table):
     housekeeping: list[Housekeeping] = []
     selection: Selection = Selection()
     groups: Groups = {}
-    analytic: Analytic = Analytic()
-    neural: Neural = Neural()
+    analytic: AnalyticSettings = AnalyticSettings()
+    neural: NeuralRecipe = NeuralRecipe()
     time_shifts: TimeShifts = TimeShifts()
-    conjunctions: Conjunctions | None = None
+    conjunctions: ConjunctionSettings | None = None
     credit: Credit = Credit()
     inspect: Inspect = Inspect()
     gate: Gate = Gate()
@@ -140,7 +140,7 @@ class Settings(Table):
     def streams(self) -> dict[str, StreamTable]:
         """Every table that reads rows, by the name that messages and the manifest give it."""
         tables: dict[str, StreamTable] = {"magnetometers": self.magnetometers}
-        if isinstance(self.orbit, Orbit):
+        if isinstance(self.orbit, OrbitStream):
             tables["orbit"] = self.orbit
         if isinstance(self.attitude, MeasuredAttitude):
             tables["attitude"] = self.attitude

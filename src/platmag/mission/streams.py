@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
-from platmag.mission.table import Files, Patterns, Table, Text, UtcTime
+from platmag.mission.table import Files, MissionTable, Patterns, Text, UtcTime
 
 TimeUnit = Literal["d", "h", "min", "s", "ms", "us", "ns"]
 TimeScale = Literal["utc", "gps", "tai", "tt"]
@@ -17,12 +17,12 @@ NANOTESLA_PER_UNIT = {"nT": 1.0, "uT": 1e3, "mG": 1e2, "G": 1e5, "T": 1e9}
 KM_PER_UNIT = {"km": 1.0, "m": 1e-3}
 
 
-class Fraction(Table):
+class Fraction(MissionTable):
     column: Text
     unit: TimeUnit
 
 
-class Clock(Table):
+class Clock(MissionTable):
     """A column of dates or, with an epoch, of counted time."""
 
     column: Text
@@ -54,7 +54,7 @@ def _as_clock(value: object) -> object:
 ClockOrColumn = Annotated[Clock, BeforeValidator(_as_clock)]
 
 
-class FilesTable(Table):
+class FilesTable(MissionTable):
     files: Files
     max_gap: PositiveFloat | None = None
     start: UtcTime | None = None
@@ -122,7 +122,7 @@ class Magnetometers(StreamTable):
         return self.time.columns + self.sensor_columns
 
 
-class Orbit(StreamTable):
+class OrbitStream(StreamTable):
     frame: Literal["itrf", "gcrs", "geocentric", "geodetic"]
     columns: ThreeColumns
     unit: Literal["km", "m"]
@@ -139,7 +139,7 @@ class ElementSets(FilesTable):
     max_age: PositiveFloat = 3.0  # days
 
 
-class Quaternion(Table):
+class Quaternion(MissionTable):
     x: Text
     y: Text
     z: Text
@@ -160,13 +160,13 @@ class MeasuredAttitude(StreamTable):
         return self.time.columns + self.quaternion.columns
 
 
-class HeldAttitude(Table):
+class HeldAttitude(MissionTable):
     """No attitude files: the satellite holds the frame."""
 
     frame: Literal["lvlh"]
 
 
-class Pivot(Table):
+class Pivot(MissionTable):
     name: Text
     value: Text
 

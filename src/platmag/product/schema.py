@@ -23,12 +23,12 @@ class BFlag(IntFlag):
     EXCLUDED = 16
 
 
-class Filling(IntEnum):
+class NanFlag(IntEnum):
     NOTHING_FILLED_IN = 0
     FEATURE_FILLED_IN = 1
 
 
-class Activity(IntEnum):
+class KpDstFlag(IntEnum):
     QUIET = 0
     DISTURBED_OR_UNKNOWN = 1
 
@@ -108,9 +108,9 @@ VARIABLES = (
              "8 a feature in use is far outside what training saw, 16 excluded by the producer",
              "1", (0, 31), dtype="int8", meanings=BFlag),
     Variable("NaN_FLAG", "NaN-Flag", "1 where a feature that the calibration uses was filled in",
-             "1", (0, 1), dtype="int8", meanings=Filling),
+             "1", (0, 1), dtype="int8", meanings=NanFlag),
     Variable("KP_DST_FLAG", "KP_Dst_Flag", "1 where Kp > 2 or |Dst| > 30 nT, or either is unknown",
-             "1", (0, 1), dtype="int8", meanings=Activity),
+             "1", (0, 1), dtype="int8", meanings=KpDstFlag),
     Variable("SPLIT", "Training and test split",
              "0 not used, 1 used to fit or choose anything, 2 held out for testing",
              "1", (0, 2), dtype="int8", meanings=Split),

@@ -15,7 +15,7 @@ from platmag.errors import InputError
 from platmag.product.manifest import MANIFEST_NAME, Manifest, read_manifest
 from platmag.product.schema import TIME
 from platmag.progress import steps
-from platmag.science.rows import Rows
+from platmag.science.rows import ProductRows
 from platmag.streams.neighbours import first_usable
 from platmag.validation.reading.cdf import Cdf
 from platmag.validation.reading.companion import is_plausible
@@ -39,7 +39,7 @@ class Product:
     months: list[np.datetime64]
     manifest: Manifest | None = None
 
-    def read(self, month: np.datetime64) -> Rows:
+    def read(self, month: np.datetime64) -> ProductRows:
         """In order of time, with no time twice and no row that lacks a position or a field."""
         raise NotImplementedError
 
@@ -63,7 +63,7 @@ class _Release(Product):
         self.months = list(np.unique(np.array(days, "M8[M]")))
         self._paths = {month: path / manifest.netcdf_path(month) for month in self.months}
 
-    def read(self, month: np.datetime64) -> Rows:
+    def read(self, month: np.datetime64) -> ProductRows:
         path = self._paths[month]
         try:
             with xr.open_dataset(path, engine="h5netcdf") as file:
@@ -97,7 +97,7 @@ class _CdfFolder(Product):
         if not self.months:
             raise InputError(f"{path}: has no {MANIFEST_NAME}, and no CDF with B_NEC. {_REMEDY}")
 
-    def read(self, month: np.datetime64) -> Rows:
+    def read(self, month: np.datetime64) -> ProductRows:
         time, columns = _joined(self._data[month], month, _WIDTHS)
         columns |= {name: np.full((len(time), 3), np.nan) for name in _MODEL_WIDTHS}
         if self._models[month]:
@@ -146,10 +146,10 @@ def _refuse_rivals(paths: list[Path], times: list[Times]) -> None:
             )
 
 
-def _rows(time: Times, columns: Columns) -> Rows:
+def _rows(time: Times, columns: Columns) -> ProductRows:
     core, lithosphere, external = (columns[name] for name in REFERENCE_PARTS)
     activity = columns["KP_DST_FLAG"]
-    rows = Rows(
+    rows = ProductRows(
         time,
         columns["Latitude"],
         (columns["Longitude"] + 180) % 360 - 180,

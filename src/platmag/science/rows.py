@@ -14,7 +14,7 @@ from platmag.reference.synthesis import Expansion, Points
 
 
 @dataclass(frozen=True)
-class Rows:
+class ProductRows:
     """Fields are NEC, in nT, shape (n, 3). What the files do not hold is NaN."""
 
     time: Times

@@ -20,7 +20,7 @@ class Drivers:
 
 
 @dataclass(frozen=True)
-class Activity:
+class SpaceWeather:
     """Drivers at the middle of each hour of the mission."""
 
     seconds: Floats
@@ -31,7 +31,7 @@ class Activity:
         return Drivers(*(np.interp(seconds, self.seconds, values) for values in series))
 
 
-def read_activity(plan: Plan, rc: RcIndex, space_weather: Path, dst: Path) -> Activity:
+def read_activity(plan: Plan, rc: RcIndex, space_weather: Path, dst: Path) -> SpaceWeather:
     """From the files that the mission names, which must cover it."""
     start, end = plan.span
     hours = np.arange(start.astype("M8[h]"), (end - 1).astype("M8[h]") + 1).astype("M8[ms]")
@@ -50,4 +50,4 @@ def read_activity(plan: Plan, rc: RcIndex, space_weather: Path, dst: Path) -> Ac
     kp = covering(read_kp([space_weather]), space_weather, "Kp")
     f107 = covering(read_f107([space_weather]), space_weather, "F10.7")
     seconds = plan.seconds(hours) + HOUR_S / 2
-    return Activity(seconds, Drivers(kp, f107, np.add(*rc.at(middles))))
+    return SpaceWeather(seconds, Drivers(kp, f107, np.add(*rc.at(middles))))

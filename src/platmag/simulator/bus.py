@@ -9,9 +9,9 @@ from scipy.special import expit
 from platmag.arrays import Floats
 from platmag.frames import lengths, unit_vectors
 from platmag.reference.magnetic_coordinates import sun_direction_itrf
-from platmag.simulator.activity import Activity
+from platmag.simulator.activity import SpaceWeather
 from platmag.simulator.chance import Chance
-from platmag.simulator.flight import EARTH_RADIUS_KM, Orbit, satellite_to_itrf, wobble
+from platmag.simulator.flight import EARTH_RADIUS_KM, CircularOrbit, satellite_to_itrf, wobble
 from platmag.simulator.plan import DAY_S, HOUR_S, STEP_S
 
 HEATERS = 6
@@ -30,7 +30,7 @@ class Bus:
     before: dict[str, float]
 
 
-def run_bus(orbit: Orbit, activity: Activity, chance: Chance, ticks: range) -> Bus:
+def run_bus(orbit: CircularOrbit, activity: SpaceWeather, chance: Chance, ticks: range) -> Bus:
     seconds = np.arange(ticks.start - _MEMORY_TICKS, ticks.stop) * float(STEP_S)
     position = orbit.position_km(seconds)
     to_satellite = satellite_to_itrf(orbit, chance, seconds).inv()
@@ -71,7 +71,7 @@ def _sunlight(position_km: Floats, sun: Floats) -> Floats:
     return light
 
 
-def _drag(activity: Activity, chance: Chance, seconds: Floats, phase: Floats) -> Floats:
+def _drag(activity: SpaceWeather, chance: Chance, seconds: Floats, phase: Floats) -> Floats:
     """About 1 in quiet times; the air thickens with solar and magnetic activity."""
     drivers = activity.at(seconds)
     weather = 0.2 * chance.wander("air", seconds, 8 * HOUR_S)

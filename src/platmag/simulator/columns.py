@@ -28,7 +28,7 @@ _FOLLOWED = ("load", "drag", "sunlight", "battery", "array 1", "torquer 1", "tem
 
 
 @dataclass(frozen=True)
-class Column:
+class SimulatedColumn:
     """`source` is the signal that it shows or, for a duplicate, the column that it repeats."""
 
     name: str
@@ -41,12 +41,14 @@ class Column:
     words: tuple[str, ...] = ()
 
 
-def _causes() -> list[Column]:
-    def cause(name: str, group: str, source: str, noise: float, stream: Stream = "hk") -> Column:
-        return Column(name, stream, "cause", group, source, noise=noise)
+def _causes() -> list[SimulatedColumn]:
+    def cause(
+        name: str, group: str, source: str, noise: float, stream: Stream = "hk"
+    ) -> SimulatedColumn:
+        return SimulatedColumn(name, stream, "cause", group, source, noise=noise)
 
-    def switch(name: str, group: str, source: str, words: tuple[str, ...]) -> Column:
-        return Column(name, "states", "cause", group, source, words=words)
+    def switch(name: str, group: str, source: str, words: tuple[str, ...]) -> SimulatedColumn:
+        return SimulatedColumn(name, "states", "cause", group, source, words=words)
 
     return [
         *(cause(f"MTR{k + 1}_CURRENT", "magnetorquer", f"torquer {k}", 0.002) for k in range(3)),
@@ -68,7 +70,7 @@ def _causes() -> list[Column]:
     ]
 
 
-def choose_columns(chance: Chance, count: int) -> list[Column]:
+def choose_columns(chance: Chance, count: int) -> list[SimulatedColumn]:
     """Exactly `count` columns, in no telling order."""
     random = chance.generator("columns")
     numbers = random.choice(90_000, count, replace=False) + 10_000
@@ -76,14 +78,20 @@ def choose_columns(chance: Chance, count: int) -> list[Column]:
 
     columns = _causes()
     for k, scale in enumerate([1e-3] * 3 + [-1 / 6500] * 3):  # microtesla; volts, sign reversed
-        columns.append(Column(next(names), "hk", "magnetometer copy", "", f"reading {k}", scale))
+        columns.append(
+            SimulatedColumn(next(names), "hk", "magnetometer copy", "", f"reading {k}", scale)
+        )
     columns += [
-        Column(next(names), "hk", "decoy", "aurora", f"wind {k}", 0.01, 0.02) for k in range(2)
+        SimulatedColumn(next(names), "hk", "decoy", "aurora", f"wind {k}", 0.01, 0.02)
+        for k in range(2)
     ]
     columns += [
-        Column(next(names), "thermal", "time", source="seconds"),
-        Column(next(names), "hk", "position", source="orbit angle"),
-        *(Column(f"str1_q{k + 1}", "hk", "star tracker", source=f"tracker {k}") for k in range(4)),
+        SimulatedColumn(next(names), "thermal", "time", source="seconds"),
+        SimulatedColumn(next(names), "hk", "position", source="orbit angle"),
+        *(
+            SimulatedColumn(f"str1_q{k + 1}", "hk", "star tracker", source=f"tracker {k}")
+            for k in range(4)
+        ),
     ]
 
     shares = np.cumsum([0, *_FILLERS.values()])
@@ -94,16 +102,22 @@ def choose_columns(chance: Chance, count: int) -> list[Column]:
     for _ in range(count - len(columns)):
         original = originals[random.integers(len(originals))]
         scale = float(random.choice([1, 1, -1, 1000]))
-        columns.append(Column(next(names), original.stream, "duplicate", "", original.name, scale))
+        columns.append(
+            SimulatedColumn(next(names), original.stream, "duplicate", "", original.name, scale)
+        )
     return [columns[k] for k in random.permutation(count)]
 
 
-def _filler(random: np.random.Generator, name: str, role: str, group: str) -> Column:
+def _filler(random: np.random.Generator, name: str, role: str, group: str) -> SimulatedColumn:
     scale = float(2.0 ** random.integers(-6, 7))
     stream: Stream = "hk" if random.random() < 0.5 else "thermal"
-    column = Column(name, stream, role, group, scale=scale, noise=scale * random.uniform(0.05, 0.3))
+    column = SimulatedColumn(
+        name, stream, role, group, scale=scale, noise=scale * random.uniform(0.05, 0.3)
+    )
     if group == "state" or (role == "constant" and random.random() < 0.2):
-        return Column(name, "states", role, group, words=_WORDS[random.integers(len(_WORDS))])
+        return SimulatedColumn(
+            name, "states", role, group, words=_WORDS[random.integers(len(_WORDS))]
+        )
     if group == "aurora":
         source = str(random.choice(["wind 0", "wind 1", "particles"]))
         return replace(column, stream="hk", source=source, noise=2 * scale)

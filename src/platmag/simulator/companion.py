@@ -9,9 +9,9 @@ from cdflib.cdfwrite import CDF  # type: ignore[import-untyped]
 from platmag.frames import lengths
 from platmag.simulator.chance import Chance
 from platmag.simulator.faults import Faults
-from platmag.simulator.flight import Orbit
+from platmag.simulator.flight import CircularOrbit
 from platmag.simulator.nature import Nature
-from platmag.simulator.plan import DAY_S, LABEL, STEP_S, Month
+from platmag.simulator.plan import DAY_S, LABEL, STEP_S, SimulatedMonth
 
 _STEP_S = 15
 _NOISE_NT = 0.4
@@ -20,7 +20,7 @@ _CDF_EPOCH_OF_1970_MS = 62_167_219_200_000
 _UNITS = {"Latitude": "deg", "Longitude": "deg", "Radius": "m", "B_NEC": "nT", "F": "nT"}
 
 
-def companion_orbit(orbit: Orbit) -> Orbit:
+def companion_orbit(orbit: CircularOrbit) -> CircularOrbit:
     """It shares the first satellite's node, and is overtaken every three days."""
     higher = replace(orbit, altitude_km=345.0, inclination_degrees=87.3)
     meeting = np.array([_FIRST_MEETING_S])
@@ -28,7 +28,12 @@ def companion_orbit(orbit: Orbit) -> Orbit:
 
 
 def write_companion(
-    path: Path, month: Month, orbit: Orbit, nature: Nature, chance: Chance, faults: Faults
+    path: Path,
+    month: SimulatedMonth,
+    orbit: CircularOrbit,
+    nature: Nature,
+    chance: Chance,
+    faults: Faults,
 ) -> None:
     blocks = [_observe(ticks, orbit, nature, chance, faults) for ticks in month.blocks]
     with CDF(path, cdf_spec={"Compressed": 0}) as cdf:
@@ -48,7 +53,7 @@ def write_companion(
 
 
 def _observe(
-    ticks: range, orbit: Orbit, nature: Nature, chance: Chance, faults: Faults
+    ticks: range, orbit: CircularOrbit, nature: Nature, chance: Chance, faults: Faults
 ) -> dict[str, np.ndarray]:
     first, last = np.ceil(np.array([ticks.start, ticks.stop]) * STEP_S / _STEP_S)
     seconds = np.arange(first, last) * _STEP_S

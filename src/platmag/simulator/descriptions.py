@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from platmag.simulator.columns import Column
+from platmag.simulator.columns import SimulatedColumn
 from platmag.simulator.plan import LABEL, Plan
 from platmag.simulator.sensors import SENSOR_COLUMNS
 
@@ -65,7 +65,9 @@ files = "champ/*.cdf"
 """
 
 
-def write_mission(path: Path, plan: Plan, reference: dict[str, str], columns: list[Column]) -> None:
+def write_mission(
+    path: Path, plan: Plan, reference: dict[str, str], columns: list[SimulatedColumn]
+) -> None:
     def causes(group: str) -> str:
         return json.dumps(sorted(c.name for c in columns if (c.role, c.group) == ("cause", group)))
 
@@ -81,7 +83,7 @@ def write_mission(path: Path, plan: Plan, reference: dict[str, str], columns: li
     path.write_text(text, encoding="utf-8")
 
 
-def write_roles(path: Path, columns: list[Column]) -> None:
+def write_roles(path: Path, columns: list[SimulatedColumn]) -> None:
     roles = {
         column.name: {key: getattr(column, key) for key in ("stream", "role", "group", "source")}
         for column in sorted(columns, key=lambda column: (column.role, column.group, column.name))

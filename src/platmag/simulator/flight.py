@@ -19,7 +19,7 @@ _WOBBLE_DEGREES = np.array([0.8, 0.4, 1.2])  # roll, pitch, yaw
 
 
 @dataclass(frozen=True)
-class Orbit:
+class CircularOrbit:
     """A near-circular orbit whose ascending node keeps, or drifts in, mean local time."""
 
     plan: Plan
@@ -58,7 +58,7 @@ class Orbit:
         return longitude
 
 
-def wobble(orbit: Orbit, chance: Chance, seconds: Floats) -> Floats:
+def wobble(orbit: CircularOrbit, chance: Chance, seconds: Floats) -> Floats:
     """The satellite's turn away from LVLH, as rotation vectors in radians."""
     phase = orbit.phase(seconds)[:, None] + chance.generator("wobble").uniform(0, 2 * np.pi, 3)
     turn: Floats = np.radians(_WOBBLE_DEGREES) * (
@@ -67,7 +67,7 @@ def wobble(orbit: Orbit, chance: Chance, seconds: Floats) -> Floats:
     return turn
 
 
-def satellite_to_itrf(orbit: Orbit, chance: Chance, seconds: Floats) -> Rotation:
+def satellite_to_itrf(orbit: CircularOrbit, chance: Chance, seconds: Floats) -> Rotation:
     """The true attitude."""
     velocity = orbit.position_km(seconds + 0.5) - orbit.position_km(seconds - 0.5)
     nominal = lvlh_to_itrf(orbit.position_km(seconds), velocity)

@@ -6,7 +6,7 @@ from platmag.arrays import Floats, Times
 from platmag.frames import to_geocentric
 from platmag.reference.field import ReferenceModel
 from platmag.simulator import currents
-from platmag.simulator.activity import Activity
+from platmag.simulator.activity import SpaceWeather
 from platmag.simulator.chance import Chance
 from platmag.simulator.plan import Plan
 
@@ -41,7 +41,7 @@ class Nature:
     plan: Plan
     chance: Chance
     model: ReferenceModel
-    activity: Activity
+    activity: SpaceWeather
 
     def along(self, seconds: Floats, position_km: Floats) -> TrueField:
         time, _ = self.plan.utc(seconds)

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 
 from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.errors import InputError
-from platmag.mission.table import Table, UtcTime
+from platmag.mission.table import MissionTable, UtcTime
 from platmag.times import SECOND_US, tai_to_utc, utc_to_tai
 
 LABEL = "Simulated by platmag. Not a measurement."
@@ -29,14 +29,14 @@ _WANTED = {
 
 
 @dataclass(frozen=True)
-class Month:
+class SimulatedMonth:
     """The name of a month's files (YYYYMM), and its ticks in blocks."""
 
     name: str
     blocks: list[range]
 
 
-class Plan(Table):
+class Plan(MissionTable):
     """Time is counted in SI seconds from `start`. The magnetometers are read on every tick."""
 
     start: Annotated[UtcTime, Field(ge=datetime(1997, 1, 1), lt=datetime(2030, 1, 1))]
@@ -68,12 +68,12 @@ class Plan(Table):
         elapsed_us: Ints = np.round(seconds * SECOND_US).astype(np.int64)
         return tai_to_utc(utc_to_tai(self.span[:1]) + elapsed_us)
 
-    def months(self) -> list[Month]:
+    def months(self) -> list[SimulatedMonth]:
         first, last = self.span.astype("M8[M]")
         starts = np.arange(first, last + 2)
         edges = np.clip(np.ceil(self.seconds(starts) / STEP_S), 0, self.ticks).astype(int)
         return [
-            Month(str(start).replace("-", ""), _blocks(low, high))
+            SimulatedMonth(str(start).replace("-", ""), _blocks(low, high))
             for start, (low, high) in zip(starts, pairwise(edges), strict=False)
             if high > low
         ]

@@ -13,7 +13,7 @@ from platmag.progress import steps
 from platmag.simulator.chance import Chance
 from platmag.simulator.companion import companion_orbit, write_companion
 from platmag.simulator.descriptions import write_mission, write_roles
-from platmag.simulator.plan import LABEL, Month, make_plan
+from platmag.simulator.plan import LABEL, SimulatedMonth, make_plan
 from platmag.simulator.reference_files import prepare_reference
 from platmag.simulator.satellite import Satellite
 from platmag.simulator.truth import append_truth, create_truth
@@ -67,7 +67,7 @@ def simulate(
     return Simulation(directory, directory / _MISSION, directory / _TRUTH, directory / _ROLES, rows)
 
 
-def _write_month(folder: Path, month: Month, satellite: Satellite) -> int:
+def _write_month(folder: Path, month: SimulatedMonth, satellite: Satellite) -> int:
     """A Parquet file for each stream, with a row group for each block. Returns the rows."""
     writers: dict[str, pq.ParquetWriter] = {}
     rows = 0

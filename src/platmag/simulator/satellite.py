@@ -10,10 +10,10 @@ from platmag.simulator.bus import run_bus
 from platmag.simulator.chance import Chance
 from platmag.simulator.columns import choose_columns
 from platmag.simulator.faults import Faults
-from platmag.simulator.flight import Orbit, satellite_to_itrf
+from platmag.simulator.flight import CircularOrbit, satellite_to_itrf
 from platmag.simulator.nature import Nature
 from platmag.simulator.plan import STEP_S, Plan
-from platmag.simulator.telemetry import Telemetry, auroral_signals
+from platmag.simulator.telemetry import SimulatedTelemetry, auroral_signals
 from platmag.simulator.truth import TruthRows
 
 _ORBIT_STEP_S, _ORBIT_OFFSET_S = 20, 7
@@ -24,9 +24,11 @@ _MARGIN_TICKS = 5  # of orbit and attitude, before the first reading and after t
 class Satellite:
     def __init__(self, plan: Plan, chance: Chance, nature: Nature) -> None:
         self.plan, self.chance, self.nature = plan, chance, nature
-        self.orbit = Orbit(plan)
+        self.orbit = CircularOrbit(plan)
         self.faults = Faults(chance, plan.duration_s, self.orbit.period_s)
-        self.telemetry = Telemetry(plan, chance, self.faults, choose_columns(chance, plan.features))
+        self.telemetry = SimulatedTelemetry(
+            plan, chance, self.faults, choose_columns(chance, plan.features)
+        )
 
     def fly(self, ticks: range) -> tuple[dict[str, pa.Table], TruthRows]:
         """Each stream's table by the prefix of its files, and the truth."""

@@ -9,7 +9,7 @@ from platmag.arrays import Floats, Ints
 from platmag.frames import lengths
 from platmag.simulator.bus import Bus
 from platmag.simulator.chance import Chance
-from platmag.simulator.columns import Column, Stream
+from platmag.simulator.columns import SimulatedColumn, Stream
 from platmag.simulator.faults import Faults
 from platmag.simulator.plan import DAY_S, HOUR_S, STEP_S, Plan
 
@@ -32,11 +32,11 @@ def auroral_signals(
 
 
 @dataclass(frozen=True)
-class Telemetry:
+class SimulatedTelemetry:
     plan: Plan
     chance: Chance
     faults: Faults
-    columns: list[Column]
+    columns: list[SimulatedColumn]
 
     def sampled(self, stream: Stream, ticks: range, signals: dict[str, Floats]) -> pa.Table:
         """A stream of continuous values: "hk" on every tick, or "thermal" on every eighth."""
@@ -75,7 +75,7 @@ class Telemetry:
         }
         return pa.table({"time": time} | arrays)
 
-    def _state(self, column: Column, seconds: Floats, bus: Bus) -> Ints:
+    def _state(self, column: SimulatedColumn, seconds: Floats, bus: Bus) -> Ints:
         if column.role == "cause":
             return np.append(bus.before[column.source], bus.signals[column.source]).astype(np.int8)
         if column.role == "constant":
@@ -85,7 +85,7 @@ class Telemetry:
         return (draw**2 * (len(column.words) or 3)).astype(np.int8)
 
     def _measure(
-        self, column: Column, signals: dict[str, Floats], random: np.random.Generator
+        self, column: SimulatedColumn, signals: dict[str, Floats], random: np.random.Generator
     ) -> Floats:
         seconds = signals["seconds"]
         if column.role == "time":
@@ -104,7 +104,7 @@ class Telemetry:
             values[link > missing_above] = np.nan
         return values
 
-    def _signal(self, column: Column, signals: dict[str, Floats]) -> Floats:
+    def _signal(self, column: SimulatedColumn, signals: dict[str, Floats]) -> Floats:
         if column.source and column.group != "follows a cause":
             return signals[column.source]
         random = self.chance.generator(column.name)

@@ -11,7 +11,7 @@ from scipy.interpolate import make_interp_spline
 from platmag.arrays import Bools, Floats, Ints
 from platmag.errors import InputError
 from platmag.frames import from_geocentric, from_geodetic, lengths
-from platmag.mission.streams import KM_PER_UNIT, Orbit
+from platmag.mission.streams import KM_PER_UNIT, OrbitStream
 from platmag.streams.earth import Earth
 from platmag.streams.neighbours import LONGEST_BRIDGED_GAP_US, find_neighbours, first_usable
 from platmag.streams.stream import Stream
@@ -38,7 +38,7 @@ class Positions(Protocol):
 
 
 class OrbitReader:
-    def __init__(self, stream: Stream, table: Orbit, earth: Earth) -> None:
+    def __init__(self, stream: Stream, table: OrbitStream, earth: Earth) -> None:
         stream.require(table.columns, "columns")
         if stream.step_us > _LONGEST_STEP_US:
             raise InputError(

@@ -13,7 +13,7 @@ _JITTER, _FEWEST_STEPS = 0.3, 20
 
 
 @dataclass(frozen=True)
-class Timeline:
+class SampleTimes:
     known: Bools
     """Of the files' rows, end to end."""
     rows: Ints | slice
@@ -46,7 +46,7 @@ class Timelines:
         self._stream, self._window = stream, window
         self._whole = self._latest = self._make(np.ones(len(window.order), bool))
 
-    def of(self, values: Floats) -> Timeline:
+    def of(self, values: Floats) -> SampleTimes:
         known = np.isfinite(values)
         for timeline in (self._whole, self._latest):
             if np.array_equal(timeline.known, known):
@@ -54,7 +54,7 @@ class Timelines:
         timeline = self._latest = self._make(known)
         return timeline
 
-    def _make(self, known: Bools) -> Timeline:
+    def _make(self, known: Bools) -> SampleTimes:
         stream, window = self._stream, self._window
         kept = known[window.order]
         rows, tai_us = window.order[kept], window.tai_us[kept]
@@ -66,4 +66,4 @@ class Timelines:
             # A table may hold slow columns among fast ones.
             max_gap_us = max(max_gap_us, min(typical_step_us([tai_us]), LONGEST_BRIDGED_GAP_US))
         as_stored = len(rows) == len(known) and (np.diff(rows) == 1).all()
-        return Timeline(known, slice(None) if as_stored else rows, tai_us, max_gap_us)
+        return SampleTimes(known, slice(None) if as_stored else rows, tai_us, max_gap_us)

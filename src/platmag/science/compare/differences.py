@@ -7,7 +7,7 @@ import numpy as np
 from platmag.arrays import Floats, evenly
 from platmag.product.schema import LOW_LATITUDE
 from platmag.science.moments import Moments
-from platmag.science.rows import Rows
+from platmag.science.rows import ProductRows
 from platmag.validation.bins import Bins
 from platmag.validation.reading.month import COMPONENTS
 
@@ -29,7 +29,7 @@ class Differences:
         self._residuals = Moments(), Moments()
         self._counts = np.zeros((2, 3, 2 * _HISTOGRAM_REACH_NT + 1), int)
 
-    def add(self, month: np.datetime64, a: Rows, b: Rows) -> None:
+    def add(self, month: np.datetime64, a: ProductRows, b: ProductRows) -> None:
         good = a.good & b.good
         if not good.any():
             return
@@ -50,7 +50,7 @@ class Differences:
         low = np.abs(latitude) < LOW_LATITUDE
         self._add_residuals(a[low], b[low])
 
-    def _add_residuals(self, a: Rows, b: Rows) -> None:
+    def _add_residuals(self, a: ProductRows, b: ProductRows) -> None:
         own = np.array([a.reference, b.reference])
         references = np.where(np.isnan(own), own[::-1], own)
         for name, lacks in zip("AB", np.isnan(own).any(axis=(1, 2)), strict=True):

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from platmag.frames import from_geocentric, lengths
-from platmag.science.rows import Rows, main_field
+from platmag.science.rows import ProductRows, main_field
 from platmag.streams.neighbours import find_neighbours
 
 PAIRED_WITHIN_S = 8
 PAIRED_WITHIN_KM = 100
 
 
-def paired(a: Rows, b: Rows) -> tuple[Rows, Rows]:
+def paired(a: ProductRows, b: ProductRows) -> tuple[ProductRows, ProductRows]:
     """Rows that are each other's nearest. Where their times differ, B's is carried to A's place."""
     if not (len(a) and len(b)):
         return a[np.arange(0)], b[np.arange(0)]

@@ -13,7 +13,7 @@ from platmag.science.compare.page import comparison_page
 from platmag.science.compare.pairing import PAIRED_WITHIN_KM, PAIRED_WITHIN_S, paired
 from platmag.science.output import Study, study_folder, write_study
 from platmag.science.products import Product, open_product
-from platmag.science.rows import Rows
+from platmag.science.rows import ProductRows
 
 _DRAWN_ROWS = 30_000
 
@@ -23,7 +23,7 @@ class _Extent:
         self._rows, self._good = 0, 0
         self._ends: list[str] = []
 
-    def add(self, rows: Rows) -> Rows:
+    def add(self, rows: ProductRows) -> ProductRows:
         self._rows, self._good = self._rows + len(rows), self._good + int(rows.good.sum())
         self._ends += [str(rows.time[0]), str(rows.time[-1])] if len(rows) else []
         return rows
