@@ -3,9 +3,9 @@
 import numpy as np
 
 from platmag.arrays import Bools, Floats, Ints
+from platmag.producer.calibration.affine import Affine
 from platmag.producer.calibration.data import MIN_ROWS, Measurements, ShortPeriodError, Targets
 from platmag.producer.calibration.fitted import Array, Fitted
-from platmag.producer.calibration.robust import fit_affine
 from platmag.producer.calibration.timeline import Timeline
 
 FIELD_SCALE_NT = 50_000.0
@@ -39,7 +39,8 @@ def fit_alignments(
         for number in range(timeline.periods):
             rows = np.flatnonzero((period == number) & np.isfinite(readings[:, 0]))
             if low[rows].sum() >= MIN_ROWS:
-                maps[number], sound[rows] = fit_affine(readings[rows], targets.reference[rows])
+                affine = Affine.fit(readings[rows], targets.reference[rows])
+                maps[number], sound[rows] = affine.coefficients, affine.fitted
         if sound.any():
             found.append((Alignment(sensor=sensor, maps=maps), sound))
     if not found:

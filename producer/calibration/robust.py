@@ -10,9 +10,7 @@ HUBER_SIGMAS = 1.5
 _ITERATIONS = 4
 _MAD_TO_SIGMA = 1.4826
 _SMALLEST_SIGMA_NT = 1e-3
-_START_TRIALS, _START_ROWS, _START_SCORED_ROWS = 40, 12, 2000
 _CAUCHY_SIGMAS = 3.0
-_GROSS_SIGMAS = 8.0
 
 
 def robust_sigma(residuals: Floats) -> Floats:
@@ -33,24 +31,6 @@ def cauchy_weights(misfit: Floats) -> Floats:
 
 def with_constant(vectors: Floats) -> Floats:
     return np.column_stack([np.ones(len(vectors)), vectors])
-
-
-def fit_affine(readings: Floats, reference: Floats) -> tuple[Floats, Bools]:
-    """The (4, 3) map from 1 and a reading to the reference, and the rows that it fits.
-
-    It starts from the best of several small subsets, so that fill values and a frozen sensor
-    cannot pull it off.
-    """
-    design, random = with_constant(readings), np.random.default_rng(0)
-    scored = random.integers(len(design), size=_START_SCORED_ROWS)
-    subsets = random.integers(len(design), size=(_START_TRIALS, _START_ROWS))
-    trials = np.linalg.pinv(design[subsets]) @ reference[subsets]
-    affine = trials[np.argmin(np.median(lengths(design[scored] @ trials - reference[scored]), 1))]
-    for _ in range(_ITERATIONS):
-        misfit = lengths(design @ affine - reference)
-        fits = misfit <= _GROSS_SIGMAS * max(float(np.median(misfit)), _SMALLEST_SIGMA_NT)
-        affine = np.linalg.lstsq(design[fits], reference[fits])[0]
-    return affine, fits
 
 
 def fit_correction(

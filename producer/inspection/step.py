@@ -6,8 +6,9 @@ import numpy as np
 
 from platmag.arrays import Floats, Ints
 from platmag.frames import lengths
+from platmag.producer.calibration.affine import Affine
 from platmag.producer.inspection.case import Case
-from platmag.producer.inspection.misfit import FEWEST_ROWS, Affine, fit
+from platmag.producer.inspection.misfit import FEWEST_ROWS
 from platmag.producer.inspection.switches import housekeeping_switches
 from platmag.times import tai_to_utc
 
@@ -30,7 +31,7 @@ class _Rows:
         return len(self.tai_us)
 
     def fit(self) -> Affine:
-        return fit(self.readings, self.reference)
+        return Affine.fit(self.readings, self.reference)
 
     def misfits(self, affine: Affine) -> Floats:
         return affine.misfits(self.readings, self.reference)

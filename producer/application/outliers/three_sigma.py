@@ -6,9 +6,9 @@ import numpy as np
 import scipy.linalg
 
 from platmag.arrays import Bools, Floats
+from platmag.producer.calibration.affine import Affine
 from platmag.producer.calibration.data import MIN_ROWS, Prediction
 from platmag.producer.calibration.fitted import Array, Fitted
-from platmag.producer.calibration.robust import fit_affine
 from platmag.producer.preparation.aligning import orbit_numbers
 from platmag.producer.preparation.rows import AlignedRows
 
@@ -25,8 +25,8 @@ class ThreeSigmaRule(Fitted):
         for sensor, readings in enumerate(training.readings.swapaxes(0, 1)):
             rows = np.isfinite(readings[:, 0])
             if rows.sum() >= MIN_ROWS:
-                affine, _ = fit_affine(readings[rows], training.reference_satellite[rows])
-                mountings[sensor] = scipy.linalg.polar(affine[1:])[0]
+                affine = Affine.fit(readings[rows], training.reference_satellite[rows])
+                mountings[sensor] = scipy.linalg.polar(affine.matrix)[0]
         residuals = _residuals(training, mountings)
         limits = np.abs(np.nanmean(residuals, axis=0)) + 3 * np.nanstd(residuals, axis=0, ddof=1)
         return ThreeSigmaRule(mountings=mountings, limits_nt=limits)
