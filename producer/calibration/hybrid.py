@@ -14,7 +14,7 @@ from platmag.producer.calibration.estimator import Estimator, Model
 from platmag.producer.calibration.linear.fitting import FULL, ROUGH, LinearFit
 from platmag.producer.calibration.linear.model import Linear
 from platmag.producer.calibration.refinement import Refinement, fit_refinement
-from platmag.producer.calibration.small_network import SmallNetwork, fit_small_network
+from platmag.producer.calibration.small_network import SmallNetwork
 from platmag.producer.calibration.timeline import Timeline
 from platmag.progress import say
 
@@ -62,16 +62,11 @@ class Hybrid(Estimator[HybridModel]):
         linear, daytime = self._fit_linear(measurements, targets)
         targets = _plus(targets, daytime)
         fields = linear.fields(measurements)
-        say("Fitting the small network")
-        features = measurements.features.select(linear.features)
-        if network := fit_small_network(features, fields, targets, self.seed):
-            fields += network.correction(features, fields)
         if refinement := fit_refinement(measurements.time, fields, targets):
             fields += refinement.correction(measurements.time, fields)
         return HybridModel(
             linear=linear,
             daytime_field_fitted=daytime is not None,
-            network=network,
             refinement=refinement,
             combination=Combination.fit(fields, targets),
         )

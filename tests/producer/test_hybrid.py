@@ -24,8 +24,6 @@ import platmag
 from platmag.producer.calibration import training
 from platmag.producer.calibration.data import Targets
 from platmag.producer.calibration.refinement import fit_refinement
-from platmag.producer.calibration.small_network import fit_small_network
-from platmag.producer.features.feature import FeatureValues
 
 FLOOR_NT = NOISE_NT / np.sqrt(3)
 READINGS = [name for sensor in SENSORS for name in sensor]
@@ -74,16 +72,6 @@ def made_up_fit(rows, days):
     fold = (time - START).astype("m8[D]").astype(int) % 5
     targets = Targets(reference, random.uniform(-70, 70, rows), None, None, None, fold)
     return time, reference[:, None] + random.normal(0, 2, (rows, 2, 3)), targets
-
-
-def test_the_small_network_is_kept_only_if_it_helps():
-    _, fields, targets = made_up_fit(20_000, 10)
-    values = np.random.default_rng(3).normal(size=(2, len(fields))).astype(np.float32)
-    features = FeatureValues(["a", "b"], values, {}, {})
-    assert fit_small_network(features, fields, targets, seed=0) is None
-    fields += 6 * np.sin(values[0] + 2 * values[1])[:, None, None]
-    fields += fit_small_network(features, fields, targets, seed=0).correction(features, fields)
-    assert rms(fields - targets.reference[:, None]) < 2.2
 
 
 def test_the_refinement_follows_the_months_without_a_step():
