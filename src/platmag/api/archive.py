@@ -4,11 +4,10 @@ Each function takes `ca_file`, the PEM file of a private certificate authority, 
 `allow_plain_password`, which lets plain FTP carry a password to another machine.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from platmag.api import PathLike
+from platmag.api.options import AccessOptions, PublishOptions, pick, spelled_out
 
 if TYPE_CHECKING:
     import xarray
@@ -20,27 +19,18 @@ if TYPE_CHECKING:
     from platmag.catalog.withdrawal import Withdrawal
 
 
-def check_archive(
-    archive: PathLike,
-    *,
-    public_url: str | None = None,
-    ca_file: PathLike | None = None,
-    allow_plain_password: bool = False,
-) -> None:
+@spelled_out
+def check_archive(archive: PathLike, **options: Unpack[PublishOptions]) -> None:
     """Raise what `publish` would about its address and options, without connecting or writing."""
     from platmag.catalog import publication
 
-    publication.check_archive(archive, _access(ca_file, allow_plain_password), public_url)
+    publication.check_archive(archive, _access(options), options.get("public_url"))
 
 
+@spelled_out
 def publish(
-    release: PathLike,
-    archive: PathLike,
-    *,
-    public_url: str | None = None,
-    ca_file: PathLike | None = None,
-    allow_plain_password: bool = False,
-) -> Publication:
+    release: PathLike, archive: PathLike, **options: Unpack[PublishOptions]
+) -> "Publication":
     """Add a release that passed the gate to an archive, and update its catalog.
 
     Readers see the archive as it was or with the whole release, and calling this again is always
@@ -48,46 +38,38 @@ def publish(
     """
     from platmag.catalog import publication
 
-    return publication.publish(release, archive, _access(ca_file, allow_plain_password), public_url)
+    return publication.publish(release, archive, _access(options), options.get("public_url"))
 
 
-def verify(
-    archive: PathLike, *, ca_file: PathLike | None = None, allow_plain_password: bool = False
-) -> Verification:
+@spelled_out
+def verify(archive: PathLike, **options: Unpack[AccessOptions]) -> "Verification":
     """Hash every published file. The result has `passed` and `problems`."""
     from platmag.catalog import verification
 
-    return verification.verify(archive, _access(ca_file, allow_plain_password))
+    return verification.verify(archive, _access(options))
 
 
+@spelled_out
 def withdraw(
-    archive: PathLike,
-    name: str,
-    version: str,
-    reason: str,
-    *,
-    ca_file: PathLike | None = None,
-    allow_plain_password: bool = False,
-) -> Withdrawal:
+    archive: PathLike, name: str, version: str, reason: str, **options: Unpack[AccessOptions]
+) -> "Withdrawal":
     """Record why a version should not be used, and move "newest" back. Its files stay."""
     from platmag.catalog import withdrawal
 
-    access = _access(ca_file, allow_plain_password)
-    return withdrawal.withdraw(archive, name, str(version), reason, access)
+    return withdrawal.withdraw(archive, name, str(version), reason, _access(options))
 
 
+@spelled_out
 def open(
     archive: PathLike,
     name: str,
-    start: Moment | None = None,
-    end: Moment | None = None,
+    start: "Moment | None" = None,
+    end: "Moment | None" = None,
     version: str | None = None,
     good: bool = True,
     quiet: bool = False,
-    *,
-    ca_file: PathLike | None = None,
-    allow_plain_password: bool = False,
-) -> xarray.Dataset:
+    **options: Unpack[AccessOptions],
+) -> "xarray.Dataset":
     """Load a mission's rows from `start` up to, but not including, `end` (UTC) into memory.
 
     `version` is the newest by default. `good` keeps the rows where B_FLAG and NaN_FLAG are 0, and
@@ -98,10 +80,10 @@ def open(
 
     flags = ["B_FLAG", "NaN_FLAG"] * bool(good) + ["KP_DST_FLAG"] * bool(quiet)
     pinned = None if version is None else str(version)
-    return load(archive, name, pinned, (start, end), flags, _access(ca_file, allow_plain_password))
+    return load(archive, name, pinned, (start, end), flags, _access(options))
 
 
-def _access(ca_file: PathLike | None, allow_plain_password: bool) -> Access:
+def _access(options: AccessOptions) -> "Access":
     from platmag.catalog.stores.access import Access
 
-    return Access(ca_file, allow_plain_password)
+    return Access(**pick(AccessOptions, options))

@@ -1,11 +1,10 @@
 """Calibrate a mission."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from platmag.api import PathLike
+from platmag.api.options import BuildOptions, spelled_out
 
 if TYPE_CHECKING:
     from platmag.caching import Cache
@@ -17,18 +16,15 @@ TUNING_TRIALS, TUNING_ROWS, TUNING_EPOCHS = 20, 20_000, 400
 EXPLAINED_ROWS = 100
 
 
+@spelled_out
 def build(
     mission: PathLike,
     version: str,
     out: PathLike,
     *,
-    method: str | None = None,
-    calibration: PathLike | None = None,
-    scheduler: str | None = None,
-    data: PathLike | None = None,
-    reference: PathLike | None = None,
     reuse: bool = False,
-) -> Release:
+    **options: Unpack[BuildOptions],
+) -> "Release":
     """Calibrate a mission, and write the release `out/<name>/v<version>`.
 
     `method` is "hybrid" (the default), "neural" or "analytic". `calibration` names a release whose
@@ -38,16 +34,17 @@ def build(
     """
     from platmag.mission import load_mission
 
-    loaded = load_mission(mission, data, reference)
-    from platmag.producer import build as building
+    loaded = load_mission(mission, options.get("data"), options.get("reference"))
+    method, calibration = options.get("method"), options.get("calibration")
+    from platmag.producer import build
 
-    return building.build(
+    return build.build(
         loaded,
         version,
         Path(out),
         method=method,
         calibration=Path(calibration) if calibration else None,
-        scheduler=scheduler,
+        scheduler=options.get("scheduler"),
         reuse=reuse,
     )
 
@@ -60,14 +57,14 @@ def tune(
     max_epochs: int = TUNING_EPOCHS,
     data: PathLike | None = None,
     reference: PathLike | None = None,
-) -> Tuning:
+) -> "Tuning":
     """Search for the settings of `neural` on so many training rows. A second call resumes."""
     from platmag.mission import load_mission
 
     loaded = load_mission(mission, data, reference)
-    from platmag.producer.diagnostics import tune as tuning
+    from platmag.producer.diagnostics import tune
 
-    return tuning.tune(loaded, trials, rows, max_epochs)
+    return tune.tune(loaded, trials, rows, max_epochs)
 
 
 def explain(
@@ -78,17 +75,17 @@ def explain(
     rows: int = EXPLAINED_ROWS,
     data: PathLike | None = None,
     reference: PathLike | None = None,
-) -> Explanation:
+) -> "Explanation":
     """Rank a release's features by their SHAP values, as a table and a figure in `out`."""
     from platmag.mission import load_mission
 
     loaded = load_mission(mission, data, reference)
-    from platmag.producer.diagnostics import explain as explaining
+    from platmag.producer.diagnostics import explain
 
-    return explaining.explain(loaded, Path(release), Path(out) if out else None, rows)
+    return explain.explain(loaded, Path(release), Path(out) if out else None, rows)
 
 
-def cache(*, clear: bool = False) -> Cache:
+def cache(*, clear: bool = False) -> "Cache":
     """The work that is kept between runs: its `folder` and its `size` in bytes."""
     from platmag.caching import Cache
 

@@ -18,9 +18,9 @@ ASSIMILATION_STEP_S = 15.0
 
 def compare(a: PathLike, b: PathLike, out: PathLike) -> Study:
     """Set two products side by side. Each is a release, or a folder of CDFs in GFZ's layout."""
-    from platmag.science.compare import study as comparison
+    from platmag.science.compare import study
 
-    return comparison.compare(Path(a), Path(b), Path(out))
+    return study.compare(Path(a), Path(b), Path(out))
 
 
 def lithosphere(
@@ -36,9 +36,9 @@ def lithosphere(
     `model` is an SHC or CHAOS file, to use in place of the release's own. Its degrees count from
     `first_degree`: by default, the first that the release's core does not hold.
     """
-    from platmag.science.lithosphere import study as crust
+    from platmag.science.lithosphere import study
 
-    return crust.map_lithosphere(Path(release), Path(out), _path(model), bin_degrees, first_degree)
+    return study.map_lithosphere(Path(release), Path(out), _path(model), bin_degrees, first_degree)
 
 
 def assimilate(

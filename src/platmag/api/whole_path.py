@@ -1,15 +1,14 @@
 """From a mission to an archive in one call."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
 from platmag.api import PathLike
 from platmag.api.archive import check_archive, publish
 from platmag.api.calibration import build
 from platmag.api.gate import GateFailedError, validate
+from platmag.api.options import BuildOptions, PublishOptions, ReleaseOptions, pick, spelled_out
 from platmag.api.simulation import simulate
 from platmag.errors import InputError
 
@@ -26,57 +25,37 @@ DEMO_FOLDER = "platmag-demo"
 
 @dataclass(frozen=True)
 class Released:
-    release: Release
-    report: Report
-    publication: Publication
+    release: "Release"
+    report: "Report"
+    publication: "Publication"
 
 
 @dataclass(frozen=True)
 class Demo(Released):
     mission: Path
-    dataset: xarray.Dataset
+    dataset: "xarray.Dataset"
     """As Intake read it from the archive."""
 
 
+@spelled_out
 def release(
     mission: PathLike,
     archive: PathLike,
     version: str,
     out: PathLike,
-    *,
-    method: str | None = None,
-    calibration: PathLike | None = None,
-    scheduler: str | None = None,
-    data: PathLike | None = None,
-    reference: PathLike | None = None,
-    public_url: str | None = None,
-    ca_file: PathLike | None = None,
-    allow_plain_password: bool = False,
+    **options: Unpack[ReleaseOptions],
 ) -> Released:
     """Build, validate and publish. Run again, it reuses an identical build."""
-    access: dict[str, Any] = {
-        "public_url": public_url,
-        "ca_file": ca_file,
-        "allow_plain_password": allow_plain_password,
-    }
-    check_archive(archive, **access)
+    check_archive(archive, **pick(PublishOptions, options))
     if Path(out).resolve() == Path(archive).resolve():
         raise InputError(f"{out} is both --out and the archive. Give each a folder of its own.")
-    built = build(
-        mission,
-        version,
-        out,
-        method=method,
-        calibration=calibration,
-        scheduler=scheduler,
-        data=data,
-        reference=reference,
-        reuse=True,
+    built = build(mission, version, out, reuse=True, **pick(BuildOptions, options))
+    report = validate(
+        mission, built.path, data=options.get("data"), reference=options.get("reference")
     )
-    report = validate(mission, built.path, data=data, reference=reference)
     if not report.passed:
         raise GateFailedError(built.path, report)
-    return Released(built, report, publish(built.path, archive, **access))
+    return Released(built, report, publish(built.path, archive, **pick(PublishOptions, options)))
 
 
 def demo(directory: PathLike = DEMO_FOLDER) -> Demo:

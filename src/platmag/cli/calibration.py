@@ -1,22 +1,20 @@
 """The commands that calibrate."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Option, Typer
 
-from platmag.api import calibration as workflow
+import platmag
+from platmag.api.calibration import EXPLAINED_ROWS, TUNING_EPOCHS, TUNING_ROWS, TUNING_TRIALS
+from platmag.api.options import spelled_out
 from platmag.cli.parameters import (
-    Calibration,
+    BuildFlags,
     Data,
-    Method,
     MissionFile,
     Out,
     Reference,
     ReleaseFolder,
-    Scheduler,
     Version,
 )
 
@@ -27,43 +25,24 @@ app = Typer()
 
 
 @app.command()
-def build(
-    mission: MissionFile,
-    version: Version,
-    out: Out,
-    method: Method = None,
-    calibration: Calibration = None,
-    scheduler: Scheduler = None,
-    data: Data = None,
-    reference: Reference = None,
-) -> None:
+@spelled_out
+def build(mission: MissionFile, version: Version, out: Out, **options: Unpack[BuildFlags]) -> None:
     """Calibrate a mission and write a release."""
-    show_build(
-        workflow.build(
-            mission,
-            version,
-            out,
-            method=method,
-            calibration=calibration,
-            scheduler=scheduler,
-            data=data,
-            reference=reference,
-        )
-    )
+    show_build(platmag.build(mission, version, out, **options))
 
 
 @app.command()
 def tune(
     mission: MissionFile,
-    trials: Annotated[int, Option(help="In all, counting earlier runs.")] = workflow.TUNING_TRIALS,
-    rows: Annotated[int, Option(help="The size of the subset.")] = workflow.TUNING_ROWS,
-    max_epochs: int = workflow.TUNING_EPOCHS,
+    trials: Annotated[int, Option(help="In all, counting earlier runs.")] = TUNING_TRIALS,
+    rows: Annotated[int, Option(help="The size of the subset.")] = TUNING_ROWS,
+    max_epochs: int = TUNING_EPOCHS,
     data: Data = None,
     reference: Reference = None,
 ) -> None:
     """Search for the settings of the neural method, and print them."""
     print(
-        workflow.tune(
+        platmag.tune(
             mission, trials=trials, rows=rows, max_epochs=max_epochs, data=data, reference=reference
         ).toml
     )
@@ -76,12 +55,12 @@ def explain(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="By default <name>_v<version>_explained.")
     ] = None,
-    rows: Annotated[int, Option(help="How many rows to explain.")] = workflow.EXPLAINED_ROWS,
+    rows: Annotated[int, Option(help="How many rows to explain.")] = EXPLAINED_ROWS,
     data: Data = None,
     reference: Reference = None,
 ) -> None:
     """Rank a release's features by their SHAP values."""
-    found = workflow.explain(mission, release, out=out, rows=rows, data=data, reference=reference)
+    found = platmag.explain(mission, release, out=out, rows=rows, data=data, reference=reference)
     print(f"Mean absolute SHAP values{', from simulated data' if found.simulated else ''}:")
     print(found.table.to_string(index=False))
     print(f"Wrote {found.csv} and {found.figure}")
@@ -90,11 +69,11 @@ def explain(
 @app.command()
 def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False) -> None:
     """Show where work is kept between runs, and its size."""
-    found = workflow.cache(clear=clear)
+    found = platmag.cache(clear=clear)
     print(f"{found.folder}: {found.size / 1e6:,.0f} MB")
 
 
-def show_build(built: Release) -> None:
+def show_build(built: "Release") -> None:
     rows = built.manifest.rows
     left_out = "".join(f", {count:,} left out ({why})" for why, count in rows.left_out.items())
     kind = " simulated" if built.manifest.simulated else ""

@@ -7,12 +7,7 @@ from typing import TYPE_CHECKING
 from typer import Typer
 
 from platmag.api import gate
-from platmag.cli.parameters import (
-    Data,
-    MissionFile,
-    Reference,
-    ReleaseFolder,
-)
+from platmag.cli.parameters import Data, MissionFile, Reference, ReleaseFolder
 
 if TYPE_CHECKING:
     from platmag.product.report import Report

@@ -1,29 +1,16 @@
 """The commands that go from a mission to an archive."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Unpack
 
 from typer import Argument, Typer
 
 from platmag.api import whole_path
-from platmag.cli.archive import AllowPlainPassword, Archive, CaFile, PublicUrl, show_publication
+from platmag.api.options import spelled_out
+from platmag.cli.archive import show_publication
 from platmag.cli.calibration import show_build
 from platmag.cli.gate import show_report
-from platmag.cli.parameters import (
-    Calibration,
-    Data,
-    Method,
-    MissionFile,
-    Out,
-    Reference,
-    Scheduler,
-    Version,
-)
-
-if TYPE_CHECKING:
-    pass
+from platmag.cli.parameters import Archive, MissionFile, Out, ReleaseFlags, Version
 
 app = Typer()
 
@@ -40,37 +27,16 @@ def demo(
 
 
 @app.command()
+@spelled_out
 def release(
     mission: MissionFile,
     archive: Archive,
     version: Version,
     out: Out,
-    method: Method = None,
-    calibration: Calibration = None,
-    scheduler: Scheduler = None,
-    data: Data = None,
-    reference: Reference = None,
-    public_url: PublicUrl = None,
-    ca_file: CaFile = None,
-    allow_plain_password: AllowPlainPassword = False,
+    **options: Unpack[ReleaseFlags],
 ) -> None:
     """Build, validate and publish, reusing an identical build."""
-    _show_released(
-        whole_path.release(
-            mission,
-            archive,
-            version,
-            out,
-            method=method,
-            calibration=calibration,
-            scheduler=scheduler,
-            data=data,
-            reference=reference,
-            public_url=public_url,
-            ca_file=ca_file,
-            allow_plain_password=allow_plain_password,
-        )
-    )
+    _show_released(whole_path.release(mission, archive, version, out, **options))
 
 
 def _show_released(done: whole_path.Released) -> None:
