@@ -4,12 +4,14 @@
 set -euo pipefail
 bin=${1:?usage: scripts/check_package.sh FOLDER_WITH_THE_TOOLS}
 
-rm -rf .lint
-mkdir .lint
-cp -Rp src/platmag .lint/
-cp -Rp catalog producer validation .lint/platmag/
+mkdir -p .lint
+tree=$(mktemp -d .lint/XXXXXX)  # its own, so that two runs can overlap
+trap 'rm -rf "$tree"' EXIT
+cp -Rp src/platmag "$tree/"
+cp -Rp catalog producer validation "$tree/platmag/"
 
 status=0
-"$bin/mypy" | sed -E 's#^\.lint/platmag/(catalog|producer|validation)/#\1/#; s#^\.lint/#src/#' || status=1
-PYTHONPATH=.lint "$bin/lint-imports" --no-cache || status=1
+MYPYPATH=$tree "$bin/mypy" --package platmag |
+  sed -E 's#^\.lint/[^/]+/#src/#; s#^src/platmag/(catalog|producer|validation)/#\1/#' || status=1
+PYTHONPATH=$tree "$bin/lint-imports" --no-cache --no-logo || status=1
 exit $status
