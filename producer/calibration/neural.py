@@ -8,6 +8,7 @@ import numpy as np
 
 from platmag.arrays import Bools, Floats
 from platmag.caching import Cache
+from platmag.extras import require_extra
 from platmag.mission.calibration import NeuralRecipe
 from platmag.mission.spans import period_of
 from platmag.producer.calibration.alignment import Alignment, fit_alignments
@@ -106,6 +107,7 @@ class Neural(Estimator[NeuralModel]):
     quiet: bool = False
 
     def _fit(self, measurements: Measurements, targets: Targets) -> NeuralModel:
+        require_extra("neural", "Training the neural method")
         from platmag.producer.calibration.neural_training import Stage, Trainer
 
         recipe, inputs = self.recipe, NetworkInputs.fit(measurements, targets, self.breaks)

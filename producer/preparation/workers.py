@@ -1,7 +1,6 @@
 """Run tasks on Dask: on this machine's cores, or on a `dask.distributed` cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +10,7 @@ from dask.base import compute
 from dask.delayed import delayed
 
 from platmag.errors import InputError
+from platmag.extras import require_extra
 from platmag.progress import say, steps
 from platmag.threads import cores, single_threaded_blas
 
@@ -45,10 +45,8 @@ class Workers:
 
 
 def _on_worker(work: Callable[[Item], Result], item: Item) -> Result:
-    # In a thread that the worker's profiler does not sample. It holds on to the frames that it
-    # samples, which delays the closing of HDF5 objects and so moves bytes in the netCDF files.
-    with single_threaded_blas(), ThreadPoolExecutor(1) as pool:
-        return pool.submit(work, item).result()
+    with single_threaded_blas():
+        return work(item)
 
 
 @contextmanager
@@ -57,6 +55,7 @@ def connect(scheduler: str | None) -> Iterator[Workers]:
         if scheduler is None:
             yield Workers()
             return
+        require_extra("cluster", "Working on a cluster")
         from distributed import Client
 
         try:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from platmag.api import PathLike
 from platmag.api.options import BuildOptions, spelled_out
+from platmag.extras import require_extra
 
 if TYPE_CHECKING:
     from platmag.caching import Cache
@@ -32,10 +33,12 @@ def build(
     `data` and `reference` are where the mission file's relative paths start. A release that
     exists is an error, unless `reuse` is set and it has the same inputs and settings.
     """
+    method, calibration = options.get("method"), options.get("calibration")
+    if method == "neural" and not calibration:
+        require_extra("neural", "Training the neural method")
     from platmag.mission import load_mission
 
     loaded = load_mission(mission, options.get("data"), options.get("reference"))
-    method, calibration = options.get("method"), options.get("calibration")
     from platmag.producer import build
 
     return build.build(
@@ -59,6 +62,7 @@ def tune(
     reference: PathLike | None = None,
 ) -> "Tuning":
     """Search for the settings of `neural` on so many training rows. A second call resumes."""
+    require_extra("tune", "Tuning")
     from platmag.mission import load_mission
 
     loaded = load_mission(mission, data, reference)
@@ -77,6 +81,7 @@ def explain(
     reference: PathLike | None = None,
 ) -> "Explanation":
     """Rank a release's features by their SHAP values, as a table and a figure in `out`."""
+    require_extra("explain", "Explaining a calibration")
     from platmag.mission import load_mission
 
     loaded = load_mission(mission, data, reference)

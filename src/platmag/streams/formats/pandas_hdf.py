@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import h5py
-import hdf5plugin  # noqa: F401  # registers the compressions that pandas offers
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from platmag.errors import InputError
 from platmag.streams.files import DataFile, naming_damage
+from platmag.streams.formats.pandas_compression import load_compressions
 from platmag.streams.formats.pandas_layouts import Block, blocks_of, text_attribute
 from platmag.streams.formats.parquet import ParquetFile
 from platmag.streams.formats.pickled import listed_values
@@ -28,7 +28,9 @@ _PICKLED_OBJECTS = pa.struct([("pickled Python objects, which are never loaded",
 class PandasFile(DataFile):
     def __init__(self, path: Path, key: str | None, key_setting: str) -> None:
         with naming_damage(path, _KIND), h5py.File(path, "r", locking=False) as file:
-            self._blocks, rows = blocks_of(_frame(path, file, key, key_setting))
+            frame = _frame(path, file, key, key_setting)
+            load_compressions(path, frame)
+            self._blocks, rows = blocks_of(frame)
         index, *others = self._blocks
         row_numbers = index.names == ["index"] and index.kind == "integer"
         if row_numbers or any(index.names[0] in block.names for block in others):
