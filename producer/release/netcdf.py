@@ -6,16 +6,16 @@ from enum import IntFlag
 from pathlib import Path
 from typing import Any
 
-import h5netcdf
 import numpy as np
+import xarray as xr
 
 from platmag.arrays import Times
 from platmag.product import statements
 from platmag.product.identity import Identity
 from platmag.product.schema import TIME, TIME_DESCRIPTION, VARIABLES, Axis, Variable
+from platmag.threads import NETCDF_LOCK
 
 _MAX_CHUNK_ROWS = 2**18
-_LETTER = "letter"
 _STANDARD_NAMES = {
     "Latitude": "latitude",
     "Longitude": "longitude",
@@ -39,37 +39,32 @@ def write_netcdf(
 ) -> None:
     # Equal chunks, since a chunk takes its full room on disk even when nearly empty.
     chunk_rows = math.ceil(len(time) / math.ceil(len(time) / _MAX_CHUNK_ROWS))
-    with h5netcdf.File(path, "w-") as file:
 
-        def add(name: str, axes: tuple[str, ...], array: np.ndarray, attributes: Any) -> None:
-            chunks = (chunk_rows, *array.shape[1:])
-            stored = file.create_variable(name, (TIME, *axes), data=array, chunks=chunks)
-            _set_attributes(stored, attributes)
+    def along_time(
+        array: np.ndarray, axis: Axis | None, attributes: Mapping[str, Any]
+    ) -> xr.Variable:
+        dimensions = (TIME, axis.name) if axis else (TIME,)
+        # With a `_FillValue`, xarray would read the flags as floats.
+        encoding = {"chunksizes": (chunk_rows, *array.shape[1:]), "_FillValue": None}
+        return xr.Variable(dimensions, array, _stated(attributes), encoding)
 
-        _set_attributes(file, _global_attributes(identity, time, values))
-        file.dimensions[TIME] = None
-        file.resize_dimension(TIME, len(time))
-        file.dimensions[_LETTER] = 1
-        add(TIME, (), time.astype(np.int64), _TIME_ATTRIBUTES)
-        for axis in dict.fromkeys(variable.axis for variable in VARIABLES if variable.axis):
-            _write_labels(file, axis)
-        for variable in VARIABLES:
-            axes = (variable.axis.name,) if variable.axis else ()
-            add(variable.name, axes, values[variable.name], _variable_attributes(variable))
+    variables = {TIME: along_time(time.astype(np.int64), None, _TIME_ATTRIBUTES)}
+    variables |= {each.axis.name: _labels(each.axis) for each in VARIABLES if each.axis}
+    for each in VARIABLES:
+        variables[each.name] = along_time(values[each.name], each.axis, _variable_attributes(each))
+    dataset = xr.Dataset(variables, attrs=_stated(_global_attributes(identity, time, values)))
+    with NETCDF_LOCK:
+        dataset.to_netcdf(path, engine="netcdf4", unlimited_dims=[TIME])
 
 
-def _write_labels(file: h5netcdf.File, axis: Axis) -> None:
+def _labels(axis: Axis) -> xr.Variable:
     """As characters: CF has no coordinate variables of strings, yet xarray selects by these."""
-    file.dimensions[axis.name] = len(axis.labels)
-    letters = np.array(axis.labels, "S").reshape(-1, 1)
-    labels = file.create_variable(axis.name, (axis.name, _LETTER), data=letters)
-    _set_attributes(labels, {"long_name": "Component", "_Encoding": "utf-8"})
+    encoding = {"dtype": "S1", "char_dim_name": "letter"}
+    return xr.Variable(axis.name, np.array(axis.labels), {"long_name": "Component"}, encoding)
 
 
-def _set_attributes(target: Any, attributes: Mapping[str, Any]) -> None:
-    for name, value in attributes.items():
-        if value is not None:
-            target.attrs[name] = value
+def _stated(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in attributes.items() if value is not None}
 
 
 def _global_attributes(
@@ -118,7 +113,6 @@ def _extent(coordinate: str, degrees: np.ndarray) -> dict[str, float]:
 
 
 def _variable_attributes(variable: Variable) -> dict[str, Any]:
-    """There is no `_FillValue`: xarray would read the flags as floats."""
     attributes: dict[str, Any] = {
         "long_name": variable.long_name,
         "standard_name": _STANDARD_NAMES.get(variable.name),

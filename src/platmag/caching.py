@@ -26,7 +26,10 @@ LIBRARIES = (
     "pyerfa",
     "chaosmagpy",
     "cdflib",
-    "h5netcdf",
+    "pycdfpp",
+    "netCDF4",
+    "cftime",
+    "xarray",
     "torch",
 )
 """Those whose version can change a release."""

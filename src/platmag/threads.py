@@ -1,6 +1,7 @@
 """Work on several cores, without oversubscribing them."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,6 +11,10 @@ from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+NETCDF_LOCK = threading.RLock()
+"""Held from opening a netCDF file to closing it. Two threads in netCDF-C crash the process, even
+with different files, and xarray's own lock covers only part of its calls."""
 
 
 def cores() -> int:

@@ -7,6 +7,7 @@ import xarray as xr
 
 from platmag.arrays import Floats, Times
 from platmag.product.schema import TIME
+from platmag.threads import NETCDF_LOCK
 
 RESPONSE_PATH = "calibration/response.nc"
 _MEANING = "Change of B_MAG in nT for each nT of a sensor's reading, in that sensor's own axes"
@@ -27,9 +28,11 @@ def write_response(release: Path, response: Response, *, simulated: bool) -> Non
         {"comment": "From simulated data."} if simulated else {},
     )
     encoding = {TIME: {"units": "milliseconds since 1970-01-01", "dtype": "int64"}}
-    dataset.to_netcdf(release / RESPONSE_PATH, engine="h5netcdf", encoding=encoding)
+    with NETCDF_LOCK:
+        dataset.to_netcdf(release / RESPONSE_PATH, engine="netcdf4", encoding=encoding)
 
 
 def read_response(release: Path) -> Response:
-    dataset = xr.load_dataset(release / RESPONSE_PATH, engine="h5netcdf")
+    with NETCDF_LOCK:
+        dataset = xr.load_dataset(release / RESPONSE_PATH, engine="netcdf4")
     return Response(dataset[TIME].to_numpy().astype("M8[ms]"), dataset["response"].to_numpy())

@@ -22,6 +22,7 @@ from platmag.science.output import (
 )
 from platmag.science.products import Product, open_product
 from platmag.science.rows import static_field
+from platmag.threads import NETCDF_LOCK
 from platmag.validation.bins import Bins
 
 _CORE_DEGREES = {"CHAOS": 20, "IGRF": 13}
@@ -52,7 +53,8 @@ def map_lithosphere(
             )
         simulated = product.simulated or is_simulated_model(model)
         grid = _dataset(bins, product.name, name, simulated=simulated)
-        grid.to_netcdf(folder / "lithosphere.nc", engine="h5netcdf")
+        with NETCDF_LOCK:
+            grid.to_netcdf(folder / "lithosphere.nc", engine="netcdf4")
         numbers = {
             "product": product.name,
             "model": name,
