@@ -74,7 +74,7 @@ class Aligned:
 
 
 def align(directory):
-    truth = xr.load_dataset(directory / "truth.nc", engine="h5netcdf")
+    truth = xr.load_dataset(directory / "truth.nc")
     time = seconds(truth.Timestamp)
     attitude = read_stream(directory, "attitude")
     to_itrf = Slerp(seconds(attitude.index), Rotation.from_quat(attitude.to_numpy(copy=True)))(time)

@@ -2,7 +2,6 @@
 
 import shutil
 
-import h5py
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
@@ -91,8 +90,7 @@ def test_every_file_is_labelled_simulated(default):
         elif path.suffix == ".cdf":
             label = pycdfpp.load(str(path)).attributes["SIMULATED"][0]
         elif path.suffix == ".nc":
-            with h5py.File(path) as file:
-                label = file.attrs["simulated"]
+            label = xr.load_dataset(path).simulated
         else:
             label = path.read_text()[:200]
         assert "Simulated by platmag" in label, path

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import TYPE_CHECKING
 
@@ -25,11 +26,13 @@ def simulate(
     seed: int = 0,
     local_time: float | str = 18.0,
     reference: PathLike | None = None,
+    effects: str | Iterable[str] = (),
 ) -> Simulation:
     """Write a simulated GOCE-like mission, with its true field, as ordinary input files.
 
     `local_time` is that of the ascending node in hours, or "drift". `reference` is a folder with
-    CHAOS and real indices, to use in place of IGRF and simulated indices.
+    CHAOS and real indices, to use in place of IGRF and simulated indices. `effects` names what
+    else the spacecraft does to its readings, such as "steps"; "all" is all that can be undone.
     """
     from platmag import simulator
 
@@ -41,4 +44,5 @@ def simulate(
         seed=seed,
         local_time=local_time,
         reference=reference,
+        effects=effects,
     )

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from platmag.api import simulation
-
-if TYPE_CHECKING:
-    pass
 
 app = Typer()
 
@@ -26,6 +23,9 @@ def simulate(
     reference: Annotated[
         Path | None, Option(metavar="DIR", help="Use the CHAOS model and real indices in DIR.")
     ] = None,
+    effects: Annotated[
+        str, Option(metavar="NAME,NAME", help="Effects of real spacecraft, or 'all'.")
+    ] = "",
 ) -> None:
     """Write a simulated GOCE-like mission with a known true field."""
     made = simulation.simulate(
@@ -36,5 +36,6 @@ def simulate(
         seed=seed,
         local_time=local_time,
         reference=reference,
+        effects=effects,
     )
     print(f"Simulated {made.rows:,} rows: {made.mission}")

@@ -15,6 +15,7 @@ from platmag.simulator.flight import EARTH_RADIUS_KM, CircularOrbit, satellite_t
 from platmag.simulator.plan import DAY_S, HOUR_S, STEP_S
 
 HEATERS = 6
+SWITCHES = ("mode", "regulator", *(f"heater {k}" for k in range(HEATERS)))
 
 _MEMORY_TICKS = 450  # temperatures remember two hours
 _DIPOLE_AXIS = np.array([-0.052, 0.164, -0.985])

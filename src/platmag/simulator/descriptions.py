@@ -74,7 +74,7 @@ def write_mission(
     keys = (f"{key} = {json.dumps(name, ensure_ascii=False)}" for key, name in reference.items())
     text = _MISSION.format(
         label=LABEL,
-        arguments=plan.model_dump_json(),
+        arguments=plan.arguments,
         reference="\n".join(keys),
         groups="\n".join(f"{group} = {causes(group)}" for group in _CURRENTS),
         temperatures=causes("temperature"),

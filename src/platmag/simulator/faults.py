@@ -28,12 +28,12 @@ class Faults:
     def bad_attitude(self, seconds: Floats) -> Bools:
         return self.episodes("bad attitude", seconds, 30 * DAY_S, (self.period_s, self.period_s))
 
-    def attitude_error(self, seconds: Floats) -> Rotation:
+    def attitude_error(self, seconds: Floats, systematic: Floats) -> Rotation:
         """What the star tracker adds to the true attitude, in the satellite frame."""
         noise = self.chance.generator(f"tracker {seconds[0]}").normal(size=(len(seconds), 3))
         bias = _BAD_ATTITUDE_RAD * self.chance.direction("bad attitude")
         error = _TRACKER_NOISE_RAD * noise + self.bad_attitude(seconds)[:, None] * bias
-        return Rotation.from_rotvec(error)
+        return Rotation.from_rotvec(error + systematic)
 
     def spikes(self, seconds: Floats) -> Floats:
         """nT, shape (n, sensor, axis). Each spike hits one axis of one sensor."""

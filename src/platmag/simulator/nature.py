@@ -22,6 +22,7 @@ class TrueField:
     qd_latitude: Floats
     mlt: Floats
     reference: Floats
+    core: Floats
     polar_cells: Floats
     polar_filaments: Floats
     daytime: Floats
@@ -55,6 +56,7 @@ class Nature:
             places.qd_latitude[0],
             places.mlt[0],
             reference.total,
+            reference.core,
             *currents.field_aligned(places, reference.core, drivers, self.chance, seconds),
             currents.daytime(places, drivers, self.chance, seconds),
             currents.partial_ring_current(places, drivers),

@@ -15,6 +15,7 @@ from platmag.times import SECOND_US, tai_to_utc, utc_to_tai
 
 LABEL = "Simulated by platmag. Not a measurement."
 STEP_S = 16
+SWITCH_LEAD_S = 5.0  # switches act, and are logged, this long before a tick
 HOUR_S = 3600.0
 DAY_S = 86_400.0
 
@@ -44,6 +45,12 @@ class Plan(MissionTable):
     features: int = Field(ge=60, le=5000)
     seed: int = Field(ge=0)
     local_time: Annotated[float, Field(ge=0, le=24)] | Literal["drift"]
+    effects: tuple[str, ...] = ()
+
+    @property
+    def arguments(self) -> str:
+        """As JSON."""
+        return self.model_dump_json(exclude_defaults=True)
 
     @property
     def span(self) -> Times:
@@ -85,11 +92,16 @@ def _blocks(low: int, high: int) -> list[range]:
 
 
 def make_plan(
-    start: date | datetime | str, days: float, features: int, seed: int, local_time: float | str
+    start: date | datetime | str,
+    days: float,
+    features: int,
+    seed: int,
+    local_time: float | str,
+    effects: tuple[str, ...] = (),
 ) -> Plan:
     given = dict(zip(_WANTED, (start, days, features, seed, local_time), strict=True))
     try:
-        return Plan.model_validate(given)
+        return Plan.model_validate(given | {"effects": effects})
     except ValidationError as error:
         wrong = dict.fromkeys(str(problem["loc"][0]) for problem in error.errors())
         lines = [

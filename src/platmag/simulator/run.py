@@ -1,5 +1,6 @@
 """Write a simulated mission, a few days at a time."""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -13,6 +14,7 @@ from platmag.progress import steps
 from platmag.simulator.chance import Chance
 from platmag.simulator.companion import companion_orbit, write_companion
 from platmag.simulator.descriptions import write_mission, write_roles
+from platmag.simulator.effects import effect_names
 from platmag.simulator.plan import LABEL, SimulatedMonth, make_plan
 from platmag.simulator.reference_files import prepare_reference
 from platmag.simulator.satellite import Satellite
@@ -40,15 +42,17 @@ def simulate(
     seed: int = 0,
     local_time: float | str = 18.0,
     reference: str | Path | None = None,
+    effects: str | Iterable[str] = (),
 ) -> Simulation:
     """Write a GOCE-like mission and its true field into a new or empty directory.
 
     `features` counts the housekeeping columns. `local_time` is that of the ascending node in
     hours, or "drift". `reference` is a folder with CHAOS and real indices, to use instead of
-    IGRF and simulated indices. The same arguments give the same data.
+    IGRF and simulated indices. `effects` are names from `EFFECTS`, or "all". The same arguments
+    give the same data.
     """
     directory = Path(directory)
-    plan = make_plan(start, days, features, seed, local_time)
+    plan = make_plan(start, days, features, seed, local_time, effect_names(effects))
     chance = Chance(plan.seed)
     real = None if reference is None else Path(reference)
     with new_folder(directory) as folder:
@@ -57,7 +61,7 @@ def simulate(
         companion = companion_orbit(satellite.orbit)
         write_mission(folder / _MISSION, plan, reference_keys, satellite.telemetry.columns)
         write_roles(folder / _ROLES, satellite.telemetry.columns)
-        create_truth(folder / _TRUTH, plan)
+        create_truth(folder / _TRUTH, plan, satellite.effects)
         (folder / "champ").mkdir()
         rows = 0
         for month in steps(plan.months(), "Simulating months"):

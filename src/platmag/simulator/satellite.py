@@ -9,6 +9,9 @@ from platmag.simulator import sensors
 from platmag.simulator.bus import run_bus
 from platmag.simulator.chance import Chance
 from platmag.simulator.columns import choose_columns
+from platmag.simulator.effects import draw_effects
+from platmag.simulator.effects.combined import CombinedEffects
+from platmag.simulator.effects.scene import EffectScene
 from platmag.simulator.faults import Faults
 from platmag.simulator.flight import CircularOrbit, satellite_to_itrf
 from platmag.simulator.nature import Nature
@@ -26,9 +29,11 @@ class Satellite:
         self.plan, self.chance, self.nature = plan, chance, nature
         self.orbit = CircularOrbit(plan)
         self.faults = Faults(chance, plan.duration_s, self.orbit.period_s)
-        self.telemetry = SimulatedTelemetry(
-            plan, chance, self.faults, choose_columns(chance, plan.features)
-        )
+        self.effects = draw_effects(plan, chance, nature.activity)
+        columns = choose_columns(chance, plan.features)
+        for effect in self.effects.values():
+            columns = effect.columns(columns)
+        self.telemetry = SimulatedTelemetry(plan, chance, self.faults, columns)
 
     def fly(self, ticks: range) -> tuple[dict[str, pa.Table], TruthRows]:
         """Each stream's table by the prefix of its files, and the truth."""
@@ -39,9 +44,15 @@ class Satellite:
         attitude = satellite_to_itrf(self.orbit, chance, seconds)
         from_nec = attitude.inv() * nec_to_itrf(field.latitude, field.longitude)
 
+        effects = CombinedEffects(self.effects, EffectScene(self.orbit, self.nature, chance, ticks))
+        plain = sensors.fields_at_sensors(chance, from_nec.apply(field.b_nec), bus.signals)
+        sensed = effects.sensed(plain)
         spikes = faults.spikes(seconds)
-        exact = sensors.read_sensors(chance, from_nec.apply(field.b_nec), bus.signals)
-        readings = sensors.digitise(chance, exact + spikes, seconds).reshape(-1, 9)
+        exact = sensors.read_sensors(chance, sensed, bus.signals | effects.felt())
+        readings = sensors.digitise(chance, exact + spikes, seconds, effects.noise())
+        on_board = sensors.on_board_reading(sensed, exact, readings)
+        bus = effects.logged(bus, on_board, from_nec.apply(field.core))
+        readings = readings.reshape(-1, 9)
 
         cells = from_nec.apply(field.polar_cells)
         signals = bus.signals | auroral_signals(chance, seconds, cells, field.qd_latitude)
@@ -55,7 +66,7 @@ class Satellite:
         tables = {
             "mag": self._table(seconds[keep], names, readings[keep]),
             "orbit": self._orbit_table(ticks),
-            "attitude": self._attitude_table(ticks),
+            "attitude": self._attitude_table(ticks, effects),
             "hk": self.telemetry.sampled("hk", ticks, signals),
             "thermal": self.telemetry.sampled("thermal", ticks, signals),
             "states": self.telemetry.states(ticks, bus),
@@ -63,7 +74,8 @@ class Satellite:
         # A reading takes its attitude from the samples on either side of it.
         before = seconds + _ATTITUDE_OFFSET_S - _ATTITUDE_STEP_S
         bad_attitude = faults.bad_attitude(before) | faults.bad_attitude(before + _ATTITUDE_STEP_S)
-        return tables, TruthRows(field, np.any(spikes, axis=(1, 2)), bad_attitude, keep)
+        spiked = np.any(spikes, axis=(1, 2))
+        return tables, TruthRows(field, spiked, bad_attitude, effects.on(), keep)
 
     def _orbit_table(self, ticks: range) -> pa.Table:
         seconds = self._samples(ticks, _ORBIT_STEP_S, _ORBIT_OFFSET_S)
@@ -71,10 +83,11 @@ class Satellite:
         seconds = seconds[~self.plan.utc(seconds)[1]]
         return self._table(seconds, ["x", "y", "z"], _rounded(self.orbit.position_km(seconds), 20))
 
-    def _attitude_table(self, ticks: range) -> pa.Table:
+    def _attitude_table(self, ticks: range, effects: CombinedEffects) -> pa.Table:
         seconds = self._samples(ticks, _ATTITUDE_STEP_S, _ATTITUDE_OFFSET_S)
         true = satellite_to_itrf(self.orbit, self.chance, seconds)
-        measured = (true * self.faults.attitude_error(seconds)).as_quat(canonical=True)
+        error = self.faults.attitude_error(seconds, effects.turn(seconds))
+        measured = (true * error).as_quat(canonical=True)
         keep = self._received("attitude", seconds)
         return self._table(seconds[keep], ["q1", "q2", "q3", "q4"], _rounded(measured[keep], 30))
 

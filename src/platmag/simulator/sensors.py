@@ -14,9 +14,10 @@ NOISE_NT = 4.0
 STEP_NT = 3.05
 NOISE_FLOOR_NT = float(np.sqrt((NOISE_NT**2 + STEP_NT**2 / 12) / 3))
 """Of each component of the mean of three sensors."""
+GRADIENT = 0.04  # the sensors sit close together, so each sees nearly the same disturbance
 
 _FULL_SCALE_NT = 50_000.0
-_GRADIENT = 0.04  # the sensors sit close together, so each sees nearly the same disturbance
+_LEFT_ON_BOARD = 0.1  # of a sensor's errors, after its calibration on the ground
 
 
 def sources(bus: dict[str, Floats]) -> dict[str, Floats]:
@@ -36,7 +37,7 @@ def sources(bus: dict[str, Floats]) -> dict[str, Floats]:
         "redundant heater": 6 * bus["heater 0"] * (bus["mode"] == 0),
     }
     for k in range(3):
-        strengths[f"torquer {k}"] = 130 * 1.3 * np.tanh(bus[f"torquer {k}"] / 1.3)  # iron core
+        strengths[f"torquer {k}"] = torquer_strength(bus[f"torquer {k}"])
     for k in range(4):
         strengths[f"array {k}"] = 3.5 * bus[f"array {k}"]
     for k in range(HEATERS):
@@ -44,22 +45,39 @@ def sources(bus: dict[str, Floats]) -> dict[str, Floats]:
     return strengths
 
 
-def read_sensors(chance: Chance, b_satellite: Floats, bus: dict[str, Floats]) -> Floats:
-    """Readings in nT, shape (n, sensor, axis), before noise and rounding."""
+def torquer_strength(current: Floats) -> Floats:
+    return 130 * 1.3 * np.tanh(current / 1.3)  # iron core
+
+
+def source_direction(chance: Chance, name: str) -> Floats:
+    return chance.direction(f"source {name}")
+
+
+def fields_at_sensors(chance: Chance, b_satellite: Floats, bus: dict[str, Floats]) -> Floats:
+    """The true field and the satellite's own, in nT, shape (n, sensor, axis)."""
     strengths = sources(bus)
-    directions = np.array([chance.direction(f"source {name}") for name in strengths])
+    directions = np.array([source_direction(chance, name) for name in strengths])
     matrix = np.stack(list(strengths.values()), axis=-1)
-    readings = []
+    fields = []
     for sensor in range(3):
-        nearby = chance.generator(f"place {sensor}").normal(0, _GRADIENT, directions.shape)
-        field = b_satellite + matrix @ (directions + nearby)
-        readings.append(_respond(chance, sensor, field, bus))
-    return np.stack(readings, axis=1)
+        nearby = chance.generator(f"place {sensor}").normal(0, GRADIENT, directions.shape)
+        fields.append(b_satellite + matrix @ (directions + nearby))
+    return np.stack(fields, axis=1)
 
 
-def digitise(chance: Chance, readings: Floats, seconds: Floats) -> Floats:
+def read_sensors(chance: Chance, fields: Floats, bus: dict[str, Floats]) -> Floats:
+    """Their readings of those fields, before noise and rounding."""
+    return np.stack([_respond(chance, k, fields[:, k], bus) for k in range(3)], axis=1)
+
+
+def digitise(chance: Chance, readings: Floats, seconds: Floats, loudness: Floats) -> Floats:
     noise = chance.generator(f"sensor noise {seconds[0]}").normal(0, NOISE_NT, readings.shape)
-    return STEP_NT * np.round((readings + noise) / STEP_NT)
+    return STEP_NT * np.round((readings + loudness * noise) / STEP_NT)
+
+
+def on_board_reading(fields: Floats, exact: Floats, readings: Floats) -> Floats:
+    """The first sensor as the attitude control sees it, with its noise and spikes."""
+    return (readings - (1 - _LEFT_ON_BOARD) * (exact - fields))[:, 0]
 
 
 def _respond(chance: Chance, sensor: int, field: Floats, bus: dict[str, Floats]) -> Floats:

@@ -11,10 +11,9 @@ from platmag.simulator.bus import Bus
 from platmag.simulator.chance import Chance
 from platmag.simulator.columns import SimulatedColumn, Stream
 from platmag.simulator.faults import Faults
-from platmag.simulator.plan import DAY_S, HOUR_S, STEP_S, Plan
+from platmag.simulator.plan import DAY_S, HOUR_S, STEP_S, SWITCH_LEAD_S, Plan
 
 _THERMAL_TICKS = 8
-_SWITCH_LEAD_S = 5.0  # switches act, and are logged, this long before a tick
 
 
 def auroral_signals(
@@ -68,7 +67,7 @@ class SimulatedTelemetry:
         codes = np.array([self._state(column, seconds, bus) for column in columns])
         changed = np.count_nonzero(np.diff(codes), axis=0) > 0
         changed[0] |= ticks.start == 0
-        time, _ = self.plan.utc(seconds[1:][changed] - _SWITCH_LEAD_S)
+        time, _ = self.plan.utc(seconds[1:][changed] - SWITCH_LEAD_S)
         arrays = {
             column.name: pa.array(column.words).take(code) if column.words else code
             for column, code in zip(columns, codes[:, 1:][:, changed], strict=True)

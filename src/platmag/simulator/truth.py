@@ -1,12 +1,14 @@
 """truth.nc: what the magnetometers would have read if they were perfect."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import h5netcdf
+import netCDF4
 import numpy as np
 
-from platmag.arrays import Bools
+from platmag.arrays import Bools, Floats
+from platmag.simulator.effects.base import SpacecraftEffect
 from platmag.simulator.nature import TrueField
 from platmag.simulator.plan import LABEL, Plan
 from platmag.simulator.sensors import NOISE_FLOOR_NT
@@ -27,6 +29,7 @@ _VARIABLES = {
     "SPIKE": ("u1", "1", "1 where a sensor has a spike"),
     "BAD_ATTITUDE": ("u1", "1", "1 where the attitude files are wrong"),
 }
+_ON = ("i1", "1", "0 where this effect is off")
 
 
 @dataclass(frozen=True)
@@ -34,28 +37,18 @@ class TruthRows:
     field: TrueField
     spike: Bools
     bad_attitude: Bools
+    on: dict[str, Floats]
+    """By the name of each effect that is on only part of the time."""
     received: Bools
     """The rows that are in the magnetometers' files."""
 
 
-def create_truth(path: Path, plan: Plan) -> None:
-    with h5netcdf.File(path, "w") as file:
-        file.attrs.update(
-            simulated=LABEL, noise_floor=NOISE_FLOOR_NT, arguments=plan.model_dump_json()
-        )
-        file.dimensions = {"Timestamp": None, "NEC": 3}
-        for name, (dtype, units, meaning) in _VARIABLES.items():
-            rank = 2 if name.endswith("_NEC") else 1
-            variable = file.create_variable(
-                name,
-                ("Timestamp", "NEC")[:rank],
-                dtype,
-                chunks=(_CHUNK_ROWS, 3)[:rank],
-                shuffle=True,
-                compression="gzip",
-                compression_opts=1,
-            )
-            variable.attrs.update(units=units, long_name=meaning)
+def create_truth(path: Path, plan: Plan, effects: dict[str, SpacecraftEffect]) -> None:
+    with netCDF4.Dataset(path, "w") as file:
+        file.simulated, file.noise_floor, file.arguments = LABEL, NOISE_FLOOR_NT, plan.arguments
+        file.effects = json.dumps({name: effect.parameters for name, effect in effects.items()})
+        file.createDimension("Timestamp", None)
+        file.createDimension("NEC", 3)
 
 
 def append_truth(path: Path, rows: TruthRows) -> None:
@@ -75,8 +68,23 @@ def append_truth(path: Path, rows: TruthRows) -> None:
         "SPIKE": rows.spike,
         "BAD_ATTITUDE": rows.bad_attitude,
     }
-    with h5netcdf.File(path, "a") as file:
+    values |= {f"ON_{name}": state for name, state in rows.on.items()}
+    with netCDF4.Dataset(path, "a") as file:
         written = file.dimensions["Timestamp"].size
-        file.resize_dimension("Timestamp", written + int(keep.sum()))
-        for name, (dtype, _, _) in _VARIABLES.items():
-            file[name][written:] = values[name][keep].astype(dtype)
+        for name, array in values.items():
+            if name not in file.variables:
+                _create_variable(file, name, array.ndim)
+            file[name][written : written + int(keep.sum())] = array[keep].astype(file[name].dtype)
+
+
+def _create_variable(file: netCDF4.Dataset, name: str, rank: int) -> None:
+    dtype, units, meaning = _VARIABLES.get(name, _ON)
+    variable = file.createVariable(
+        name,
+        dtype,
+        ("Timestamp", "NEC")[:rank],
+        chunksizes=(_CHUNK_ROWS, 3)[:rank],
+        compression="zlib",
+        complevel=1,
+    )
+    variable.setncatts({"units": units, "long_name": meaning})
