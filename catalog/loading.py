@@ -17,6 +17,7 @@ from platmag.catalog.listing import Listing
 from platmag.catalog.stores import source_at, using
 from platmag.catalog.stores.access import Access
 from platmag.errors import InputError
+from platmag.product.monthly import MonthlyFile
 from platmag.product.schema import TIME
 from platmag.progress import steps
 
@@ -81,9 +82,7 @@ def _files_within(listing: Listing, start: np.datetime64, end: np.datetime64) ->
 def _rows(
     path: Path, start: np.datetime64, end: np.datetime64, zero_flags: list[str]
 ) -> xr.Dataset:
-    with xr.open_dataset(path, engine="h5netcdf") as file:
-        first, last = np.searchsorted(file[TIME].values.astype("M8[us]"), [start, end])
-        month = file.isel({TIME: slice(first, last)}).load()
+    month = MonthlyFile(path).between(start, end)
     keep = np.ones(month.sizes[TIME], bool)
     for flag in zero_flags:
         keep &= month[flag].values == 0

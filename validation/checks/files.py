@@ -2,14 +2,15 @@
 
 from typing import get_args
 
-import cdflib  # type: ignore[import-untyped]
 import numpy as np
 
+from platmag.errors import PlatmagError
 from platmag.product.integrity import file_problems
 from platmag.product.schema import TIME, VARIABLES, FileKind
+from platmag.streams.cdf.reader import read_records
+from platmag.streams.cdf.series import CDF_EPOCH_ZERO
 from platmag.times import periods
 from platmag.validation.judging.check import Check
-from platmag.validation.reading.cdf import CDF_EPOCH_ZERO
 from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
@@ -50,16 +51,15 @@ class FilesCheck(Check):
         expected = {each.name: month[each.name][rows] for each in VARIABLES if kind in each.files}
         expected[TIME] = (month.time[rows] - CDF_EPOCH_ZERO).astype(np.float64)
         try:
-            cdf = cdflib.CDF(self.subject.release / name)
-            # cdflib drops the record dimension of a file with one row.
-            found = {
-                key: np.reshape(cdf.varget(key), (-1, *each.shape[1:]))
-                for key, each in expected.items()
-            }
+            found = read_records(self.subject.release / name, list(expected))
+        except PlatmagError:
+            raise
         except Exception:  # a damaged file raises many kinds
             return f"{name} is missing, damaged or lacks a variable"
         differing = [
-            key for key in expected if not np.array_equal(found[key], expected[key], equal_nan=True)
+            key
+            for key, values in expected.items()
+            if not np.array_equal(found[key].values, values, equal_nan=True)
         ]
         return f"{name} differs in {', '.join(differing)}" if differing else ""
 

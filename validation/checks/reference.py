@@ -6,11 +6,12 @@ import numpy as np
 
 from platmag.arrays import Floats, Ints, Times
 from platmag.frames import from_geocentric, lengths
+from platmag.product.monthly import REFERENCE_PARTS
 from platmag.reference.magnetic_coordinates import magnetic_coordinates
 from platmag.times import periods
 from platmag.validation.judging.check import Check
 from platmag.validation.measures.oracle import reference_parts
-from platmag.validation.reading.month import REFERENCE_PARTS, ReleaseMonth
+from platmag.validation.reading.month import ReleaseMonth
 from platmag.validation.reading.subject import Subject
 
 _SAMPLE_ROWS = 500

@@ -7,9 +7,9 @@ import numpy as np
 
 from platmag.arrays import Bools, Floats, Times
 from platmag.frames import lengths
+from platmag.streams.cdf.series import CdfSeries
 from platmag.streams.neighbours import first_usable
 from platmag.streams.stream import typical_step_us
-from platmag.validation.reading.cdf import Cdf
 
 _REMEDY = "Give CHAMP or Swarm CDF files, or leave it out of `files` in [conjunctions]."
 _STRENGTH_RANGE_NT = (5_000, 100_000)
@@ -33,7 +33,7 @@ class CompanionFile:
 
     def __init__(self, path: Path, remedy: str = _REMEDY) -> None:
         self.path, self._remedy = path, remedy
-        cdf = Cdf(path, remedy)
+        cdf = CdfSeries(path, remedy)
         self.is_simulated = cdf.is_simulated
         time = cdf.time()
         time = np.sort(time[~np.isnat(time)])
@@ -44,7 +44,7 @@ class CompanionFile:
         return self.span is not None and bool(self.span[0] <= last and self.span[1] >= first)
 
     def read(self) -> Observations:
-        cdf = Cdf(self.path, self._remedy)
+        cdf = CdfSeries(self.path, self._remedy)
         time = cdf.time()
         if "NEC_VEC" in cdf.names:
             latitude, longitude, field = cdf["GEO_LAT"], cdf["GEO_LON"], cdf["NEC_VEC"]
@@ -70,7 +70,7 @@ def is_plausible(latitude: Floats, longitude: Floats, radius_km: Floats, field: 
     return placed & _within(lengths(field), _STRENGTH_RANGE_NT)
 
 
-def _swarm_flagged(cdf: Cdf) -> Bools:
+def _swarm_flagged(cdf: CdfSeries) -> Bools:
     # Swarm C has lost its scalar instrument, and says so in Flags_F and in Flags_B on every row.
     no_scalar = "Flags_F" in cdf.names and bool((cdf["Flags_F"] == 255).all())
     flagged = cdf.is_set("Flags_B", harmless=int(no_scalar))

@@ -1,52 +1,28 @@
 """One month of a release, read once from its netCDF file and shared by all checks."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import xarray as xr
-from numpy.typing import NDArray
 
-from platmag.arrays import Bools, Floats, Ints, Times
-from platmag.errors import InputError
-from platmag.product.schema import LOW_LATITUDE, TIME, Split
+from platmag.arrays import Bools, Floats, Ints
+from platmag.product.monthly import REFERENCE_PARTS, MonthlyFile
+from platmag.product.schema import LOW_LATITUDE, Split
 from platmag.streams.stream import typical_step_us
 from platmag.streams.track import Track
 from platmag.validation.reading.subject import Subject
 
-REFERENCE_PARTS = ("B_COR_NEC", "B_LIT_NEC", "B_EXT_NEC")
 DAYTIME_MLT = (7, 17)
 """Hours of the ionospheric currents that the reference lacks."""
 COMPONENTS = ("north", "east", "centre")
 
 
-class ReleaseMonth:
+class ReleaseMonth(MonthlyFile):
     def __init__(self, subject: Subject, start: np.datetime64) -> None:
+        file = subject.manifest.netcdf_path(start)
+        super().__init__(subject.release / file, file)
         self._subject = subject
         self.start = start
         self.name = str(start)
-        self.file = subject.manifest.netcdf_path(start)
-        self._path = subject.release / self.file
-
-    @cached_property
-    def dataset(self) -> xr.Dataset:
-        """The file as a user of the catalog gets it."""
-        try:
-            return xr.load_dataset(self._path, engine="h5netcdf")
-        except (OSError, ValueError) as error:
-            cause = "cannot be read as netCDF" if self._path.exists() else "is missing"
-            raise InputError(f"{self.file} {cause}.") from error
-
-    def __getitem__(self, variable: str) -> NDArray[Any]:
-        if variable not in self.dataset.variables:
-            raise InputError(f"{self.file} has no variable {variable}.")
-        return self.dataset.variables[variable].values
-
-    @cached_property
-    def time(self) -> Times:
-        if self[TIME].dtype.kind != "M" or not len(self[TIME]):
-            raise InputError(f"{self.file} holds no times in {TIME}.")
-        return self[TIME].astype("M8[ms]")
 
     @cached_property
     def step_us(self) -> int:

@@ -7,19 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
 from platmag.arrays import Floats, Times
 from platmag.errors import InputError
 from platmag.product.manifest import MANIFEST_NAME, Manifest, read_manifest
-from platmag.product.schema import TIME
+from platmag.product.monthly import REFERENCE_PARTS, MonthlyFile
 from platmag.progress import steps
 from platmag.science.rows import ProductRows
+from platmag.streams.cdf.series import CdfSeries
 from platmag.streams.neighbours import first_usable
-from platmag.validation.reading.cdf import Cdf
 from platmag.validation.reading.companion import is_plausible
-from platmag.validation.reading.month import REFERENCE_PARTS
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -64,13 +62,8 @@ class _Release(Product):
         self._paths = {month: path / manifest.netcdf_path(month) for month in self.months}
 
     def read(self, month: np.datetime64) -> ProductRows:
-        path = self._paths[month]
-        try:
-            with xr.open_dataset(path, engine="h5netcdf") as file:
-                columns = {name: file[name].values for name in _WIDTHS | _MODEL_WIDTHS}
-                return _rows(file[TIME].values.astype("M8[ms]"), columns)
-        except (OSError, ValueError, KeyError) as error:
-            raise InputError(f"{path}: is missing or damaged. Restore the file.") from error
+        file = MonthlyFile(self._paths[month])
+        return _rows(file.time, {name: file[name] for name in _WIDTHS | _MODEL_WIDTHS})
 
 
 class _CdfFolder(Product):
@@ -82,7 +75,7 @@ class _CdfFolder(Product):
         self._models: dict[np.datetime64, list[Path]] = defaultdict(list)
         combined: dict[np.datetime64, list[Path]] = defaultdict(list)
         for file in steps(cdf_files(path), f"Listing {self.name}"):
-            cdf = Cdf(file, _REMEDY)
+            cdf = CdfSeries(file, _REMEDY)
             names, time = _spellings(cdf), cdf.time()
             self.simulated |= cdf.is_simulated
             has_model = names.keys() >= _MODEL_WIDTHS.keys()
@@ -109,7 +102,7 @@ class _CdfFolder(Product):
         return _rows(time, columns)
 
 
-def _spellings(cdf: Cdf) -> dict[str, str]:
+def _spellings(cdf: CdfSeries) -> dict[str, str]:
     """The file's own name for each variable that it has."""
     own = {_OTHER_SPELLINGS.get(name.lower(), name.lower()): name for name in sorted(cdf.names)}
     return {name: own[name.lower()] for name in _WIDTHS | _MODEL_WIDTHS if name.lower() in own}
@@ -120,7 +113,7 @@ def _joined(
 ) -> tuple[Times, dict[str, Floats]]:
     times, parts = [], defaultdict(list)
     for path in paths:
-        cdf = Cdf(path, _REMEDY)
+        cdf = CdfSeries(path, _REMEDY)
         time, names = cdf.time(), _spellings(cdf)
         inside = time.astype("M8[M]") == month
         times.append(time[inside])

@@ -15,7 +15,7 @@ from platmag.reference.rc_index import RcIndex, load_rc
 from platmag.science.assimilate.observations import Platform, Values, values_of
 from platmag.science.assimilate.priors import Priors
 from platmag.science.products import Product, cdf_files, open_product
-from platmag.validation.reading.cdf import Cdf
+from platmag.streams.cdf.series import CdfSeries
 from platmag.validation.reading.companion import CompanionFile, Observations
 
 _REMEDY = "Give releases, and CHAMP or Swarm CDF files or folders of them."
@@ -84,7 +84,7 @@ class Satellites:
 
 
 def _science_file(path: Path) -> CompanionFile:
-    if {"B_FLAG", "B_COR_NEC"} & Cdf(path, _REMEDY).names:
+    if {"B_FLAG", "B_COR_NEC"} & CdfSeries(path, _REMEDY).names:
         raise InputError(
             f"{path}: belongs to a platform's product, not to a science satellite. "
             "Name the folder of one release, such as products/goce/v0101."

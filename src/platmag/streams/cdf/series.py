@@ -1,45 +1,39 @@
 """A CDF file of rows in time, from any maker."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import cdflib  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 
 from platmag.arrays import Bools, Floats, Ints, Times
-from platmag.errors import InputError
+from platmag.errors import InputError, PlatmagError
+from platmag.streams.cdf.reader import COUNTINGS, read_layout, read_records
+from platmag.streams.formats.variables import Cells
 from platmag.times import tai_to_utc
 
-CDF_EPOCH_ZERO = np.datetime64("0000-01-01", "ms")
+CDF_EPOCH_ZERO = COUNTINGS["CDF_EPOCH"].epoch.astype("M8[ms]")
 
 _TT2000_ZERO_TAI_US = np.datetime64("2000-01-01T11:59:27.816", "us").astype(np.int64)
 
 
-class Cdf:
+class CdfSeries:
     def __init__(self, path: Path, remedy: str) -> None:
         self._path, self._remedy = path, remedy
-        try:
-            self._file = cdflib.CDF(path)
-            info = self._file.cdf_info()
-        except Exception as error:  # a damaged file raises many kinds
-            raise self.error("not a whole CDF file") from error
-        self.names = {*info.zVariables, *info.rVariables}
+        with self._naming_damage("not a whole CDF file"):
+            self._layout = read_layout(path, ["SIMULATED", "REFRADIUS"])
+        self.names = set(self._layout.variables)
         self._clock = "EPOCH" if "EPOCH" in self.names else "Timestamp"
         self._stamps = self[self._clock].ravel()
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        if name not in self.names:
-            raise self.error(f"has no variable {name}")
-        try:
-            empty = self._file.varinq(name).Last_Rec < 0
-            return np.empty(0) if empty else np.atleast_1d(self._file.varget(name))
-        except Exception as error:
-            raise self.error(f"{name} is damaged or cut short") from error
+        return self._cells(name).values
 
     def time(self) -> Times:
         """NaT for a fill value, and inside a leap second."""
-        kind = self._file.varinq(self._clock).Data_Type_Description
+        kind = self._layout.variables[self._clock].type
         if kind == "CDF_EPOCH":
             known = self._stamps > 0
             time = CDF_EPOCH_ZERO + np.rint(np.where(known, self._stamps, 0)).astype("m8[ms]")
@@ -60,19 +54,17 @@ class Cdf:
 
     def numbers(self, name: str) -> Floats:
         """A row for each time, with NaN for the variable's fill value."""
-        values = self[name]
-        if values.dtype.kind not in "fiu" or len(values) != len(self._stamps):
+        cells = self._cells(name)
+        if cells.values.dtype.kind not in "fiu" or len(cells.values) != len(self._stamps):
             raise self.error(f"{name} does not hold numbers for each of {self._clock}")
-        fill = np.ravel(self._file.varattsget(name).get("FILLVAL", []))
-        return np.where(np.isin(values, fill), np.nan, values.astype(float))
+        return np.where(cells.missing, np.nan, cells.values.astype(float))
 
     @property
     def is_simulated(self) -> bool:
-        labels = {name.lower(): text for name, text in self._file.globalattsget().items()}
-        return str(labels.get("simulated", ["false"])[0]).lower() != "false"
+        return str(self._layout.attributes.get("SIMULATED", "false")).lower() != "false"
 
     def reference_radius_km(self) -> float:
-        attributes = self._file.globalattsget() | self._file.varattsget("GEO_ALT")
+        attributes = self._layout.attributes | self._layout.variables["GEO_ALT"].attributes
         try:
             return float(str(np.ravel(attributes["REFRADIUS"])[0]).lower().removesuffix("km"))
         except (KeyError, ValueError) as error:
@@ -80,3 +72,18 @@ class Cdf:
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self._path}: {cause}. {self._remedy}")
+
+    def _cells(self, name: str) -> Cells:
+        if name not in self.names:
+            raise self.error(f"has no variable {name}")
+        with self._naming_damage(f"{name} is damaged or cut short"):
+            return read_records(self._path, [name])[name]
+
+    @contextmanager
+    def _naming_damage(self, cause: str) -> Iterator[None]:
+        try:
+            yield
+        except PlatmagError:
+            raise
+        except Exception as error:
+            raise self.error(cause) from error
