@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench wheel-check
+.PHONY: demo test lint bench install-check lowest-check
 
 demo: .venv/installed
 	$(BIN)/platmag demo
@@ -18,8 +18,11 @@ lint: .venv/installed-test .venv/installed-lint
 bench: .venv/installed-test .venv/installed-bench
 	$(BIN)/pytest tests/benchmarks/test_*.py --benchmark-columns=min,mean,rounds $(BENCH)
 
-wheel-check: .venv/installed-lint
-	scripts/check_wheel.sh $(BIN)/python
+install-check: .venv/installed-packaging
+	scripts/check_installs.sh $(BIN)
+
+lowest-check: .venv/installed-packaging
+	scripts/check_lowest.sh $(BIN) --numprocesses 2
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

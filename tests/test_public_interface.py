@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 
 import pytest
 from typer.main import get_command
+from typer.testing import CliRunner
 
 import platmag
 from platmag.cli import app
@@ -77,3 +78,9 @@ def test_a_command_takes_the_arguments_of_its_function(name):
     options = {parameter.name for parameter in get_command(app).commands[name].params}
     arguments = set(inspect.signature(getattr(platmag, name)).parameters)
     assert options - {"as_json"} == arguments - {"reuse"}
+
+
+def test_a_missing_option_is_named():
+    """Typer before 0.18 passes None on instead, with a recent click."""
+    result = CliRunner().invoke(app, ["build", "mission.toml", "--out", "out"])
+    assert (result.exit_code, "Missing option '--version'" in result.output) == (2, True)
