@@ -30,6 +30,7 @@ jobs:
         with:
           python-version: "3.11"
 
+      # For an extra, set PLATMAG_SOURCE to the likes of `platmag[hdf5] @ git+https://HOST/platmag`.
       - name: Install platmag
         env:
           SOURCE: ${{ vars.PLATMAG_SOURCE }}
