@@ -3,8 +3,6 @@
 With these, a fit could reproduce the reference model instead of calibrating the sensors.
 """
 
-import re
-
 import numpy as np
 
 from platmag.arrays import Floats, evenly
@@ -13,23 +11,12 @@ from platmag.producer.features.feature import Scaling
 from platmag.producer.preparation.rows import AlignedRows
 from platmag.times import mjd2000
 
-_NAMES = {
-    "star tracker": r"str([^a-z].*)?|.*star.?track.*",
-    "position": r"((geo|gc|gd|sc|sat|qd)[ _.]?)?"
-    r"(lat|latitude|lon|long|longitude|alt|altitude|height|radius)([ _.](deg|rad|km|m|trs))?",
-    "local time": r"(mlt|lt|lst|(magnetic.?|solar.?)?local.?time)",
-}
 _ROWS = 4000
 # Shares of a feature's variance. A looser copy of the field is too noisy to stand in for a sensor.
 _FIELD_COPY, _SAME_QUANTITY, _SAME_ANGLE = 0.99, 0.9995, 0.98
 _SAME_ACTIVITY, _INDEX_DAYS = 0.85, 5
 _MANY_LEVELS, _FILL_SHARE = 100, 0.002
 _COPY = "copy of a magnetometer, or of the field"
-
-
-def named_giveaway(column: str) -> str | None:
-    name = column.strip().lower()
-    return next((kind for kind, pattern in _NAMES.items() if re.fullmatch(pattern, name)), None)
 
 
 class LeakageScreen:

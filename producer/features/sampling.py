@@ -10,7 +10,6 @@ from platmag.arrays import Floats, Ints, Times, evenly
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.features.column import HousekeepingColumn
 from platmag.producer.features.feature import Filling
-from platmag.producer.features.giveaways import named_giveaway
 from platmag.producer.features.telemetry import Batch
 from platmag.producer.preparation.inputs import MissionInputs
 from platmag.producer.preparation.shifts import Shifts
@@ -109,8 +108,6 @@ def _batch_folder(
     def sampled(name: str, column: HousekeepingColumn | Unusable) -> SampledColumn:
         if isinstance(column, Unusable):
             return SampledColumn(stream=batch.stream, name=name, dropped=column.reason)
-        if kind := named_giveaway(name):
-            return SampledColumn(stream=batch.stream, name=name, dropped=kind)
         missing = float(np.isnan(column.at(spread_us)).mean())
         return SampledColumn.of(batch.stream, name, column.at(sample_us), missing, column)
 

@@ -34,6 +34,8 @@ class FeatureSurvey:
     unseen: dict[tuple[str, str], Feature]
     """For each stream and column of several states, what marks a state that training lacks."""
     rare_spells: list[Floats]
+    forced: list[str]
+    """The features of the columns in `force`, which a method always keeps."""
 
     def needed(self, names: Iterable[str]) -> list[Feature]:
         """These features, and the marks for their columns' unseen states."""
@@ -53,7 +55,8 @@ def survey(
     f107: IndexSeries | None,
 ) -> tuple[FeatureSurvey, FeatureValues]:
     """Scalings and all judgements of values come from `sample`, which holds training rows only."""
-    screen, unseen = _Screen(sample), {}
+    forced = {(role, name) for role, each in telemetry.readers.items() for name in each.forced}
+    screen, unseen = _Screen(sample, forced), {}
     rare_spells = []
     for column in columns:
         rare_spells += column.rare_spells
@@ -73,15 +76,17 @@ def survey(
             screen.drop(FeatureSource(name, ADDED, name), column)
         else:
             screen.consider(FeatureSource(name, ADDED, name), column, values)
-    return FeatureSurvey(screen.findings, screen.features, unseen, rare_spells), screen.values()
+    found = FeatureSurvey(screen.findings, screen.features, unseen, rare_spells, screen.forced)
+    return found, screen.values()
 
 
 class _Screen:
-    def __init__(self, sample: AlignedRows) -> None:
-        self._rows = len(sample)
-        self._giveaways, self._duplicates = LeakageScreen(sample), Duplicates(len(sample))
+    def __init__(self, sample: AlignedRows, forced: set[tuple[str, str]]) -> None:
+        self._rows, self._forced_columns = len(sample), forced
+        self._leakage, self._duplicates = LeakageScreen(sample), Duplicates(len(sample))
         self.findings: list[FeatureVerdict] = []
         self.features: dict[str, Feature] = {}
+        self.forced: list[str] = []
         self._values: list[Floats] = []
 
     def drop(self, source: FeatureSource, column: SampledColumn) -> None:
@@ -107,10 +112,14 @@ class _Screen:
         if is_constant(values):
             return replace(finding, dropped=CONSTANT)
         scaling = Scaling.of(values[np.isfinite(values)])
-        if source.stream != ADDED and (kind := self._giveaways.kind(values, scaling)):
+        forced = (source.stream, source.column) in self._forced_columns
+        if source.stream != ADDED and not forced and (kind := self._leakage.kind(values, scaling)):
             return replace(finding, dropped=kind)
         standardised = scaling.standardise(values)
-        if original := self._duplicates.original_of(source.name, standardised):
+        original = self._duplicates.original_of(source.name, standardised)
+        if forced:
+            self.forced.append(source.name)
+        elif original:
             return replace(finding, dropped=f"duplicate of {original}", duplicate_of=original)
         self.features[source.name] = Feature(source, scaling)
         self._values.append(standardised)

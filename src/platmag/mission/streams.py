@@ -1,9 +1,16 @@
 """The tables of the mission file that describe data streams."""
 
 from collections import Counter
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from platmag.mission.table import Files, MissionTable, Patterns, Text, UtcTime
 
@@ -175,8 +182,15 @@ class Housekeeping(StreamTable):
     pivot: Pivot | None = None
     columns: Patterns | None = None
     exclude: Patterns = []
+    force: Patterns = []
+    """Columns that are used even if they look like a leak or a duplicate."""
     states: Patterns = []
     continuous: Patterns = []
+
+    @model_serializer(mode="wrap")
+    def _without_empty_force(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """So that the settings equal those recorded in releases that lack the key."""
+        return {key: value for key, value in dump(self).items() if key != "force" or value}
 
     @property
     def text_columns(self) -> list[str]:

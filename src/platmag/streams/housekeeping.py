@@ -32,9 +32,11 @@ class HousekeepingReader:
         self._timelines = Timelines(self.stream, self._window)
         self._clocks = {name for file in self.stream.files for name in file.countings}
         offered = self._all_columns()
-        # A pattern may exclude nothing, but a plain name that matches nothing is a slip.
-        names = [name for name in table.exclude if not set(name) & set("*?[")]
-        for key, patterns in (("columns", table.columns or []), ("exclude", names)):
+        for key, patterns in (
+            ("columns", table.columns or []),
+            ("exclude", _plain_names(table.exclude)),
+            ("force", _plain_names(table.force)),
+        ):
             for pattern in patterns:
                 if not any(matches_any(column, [pattern]) for column in offered):
                     path = self.stream.files[0].path
@@ -48,6 +50,8 @@ class HousekeepingReader:
             offered = [column for column in offered if not matches_any(column, elsewhere)]
         self.excluded = [column for column in offered if matches_any(column, table.exclude)]
         self.columns = [column for column in offered if not matches_any(column, table.exclude)]
+        self.forced = {column for column in offered if matches_any(column, table.force)}
+        self._require_forced_in_use()
 
     def require_overlap(self, magnetometers: Stream) -> None:
         """States that are logged only on change may all have been set shortly before."""
@@ -62,6 +66,20 @@ class HousekeepingReader:
             batch = self._read(columns[first : first + batch_size])
             for name in list(batch):
                 yield name, self._channel(name, batch.pop(name))
+
+    def _require_forced_in_use(self) -> None:
+        path, role = self.stream.mission.path, self.stream.role
+        if both := [name for name in self.excluded if name in self.forced]:
+            raise InputError(
+                f"{path}: '{both[0]}' is in both `exclude` and `force` of [{role}]. "
+                "Take it out of one."
+            )
+        for name in _plain_names(self._table.force):
+            if not any(matches_any(column, [name]) for column in self.forced):
+                raise InputError(
+                    f"{path}: '{name}' is in `force` of [{role}], but that table does not offer "
+                    "it: `columns` leaves it out, or it has another role. Take it out of `force`."
+                )
 
     def _all_columns(self) -> list[str]:
         """Each column that any file has, as it was first spelled."""
@@ -158,6 +176,11 @@ class HousekeepingReader:
         codes = [keys.index(each.casefold()) if each else np.nan for each in distinct.to_pylist()]
         labels = [by_plain[key] for key in keys]
         return (np.array(codes, float)[places], labels) if len(keys) <= MAX_TEXT_STATES else None
+
+
+def _plain_names(patterns: list[str]) -> list[str]:
+    """A pattern may match nothing, but a plain name that matches nothing is a slip."""
+    return [name for name in patterns if not set(name) & set("*?[")]
 
 
 def _are_measurements(distinct: Floats) -> bool:
