@@ -124,9 +124,9 @@ def _nature_in(residual, noise):
         local = uniform_filter1d(values**2, rows, axis=0)
         return np.maximum(local - 2.5 * expected[:, None], 0)
 
-    level = uniform_filter1d(residual, 9, axis=0)
+    level = uniform_filter1d(residual, 5, axis=0)
     changes = np.diff(residual, axis=0, prepend=residual[:1])
-    return excess(level, 15, noise / 9), excess(changes, 7, 2 * noise)
+    return excess(level, 3, noise / 3), excess(changes, 7, 2 * noise)
 
 
 def _combined_reading(data, forms):

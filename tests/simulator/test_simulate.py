@@ -27,6 +27,7 @@ SMALL = {"days": 1, "features": 60}
         ({"start": "2029-12-01"}, "together cover"),
         ({"local_time": 25}, "'drift'"),
         ({"local_time": "noon"}, "local_time = noon"),
+        ({"effects": ["steps", "gremlins"]}, "called gremlins.*polar_torquers.*clock_wander"),
     ],
 )
 def test_bad_arguments_are_named_and_write_nothing(tmp_path, arguments, message):

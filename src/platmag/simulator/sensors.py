@@ -46,7 +46,8 @@ def sources(bus: dict[str, Floats]) -> dict[str, Floats]:
 
 
 def torquer_strength(current: Floats) -> Floats:
-    return 130 * 1.3 * np.tanh(current / 1.3)  # iron core
+    strength: Floats = 130 * 1.3 * np.tanh(current / 1.3)  # iron core
+    return strength
 
 
 def source_direction(chance: Chance, name: str) -> Floats:

@@ -82,6 +82,11 @@ class SpacecraftEffect(ABC):
         return {name: np.asarray(value).tolist() for name, value in public.items()}
 
 
+def during(times_s: Floats) -> TimeSignal:
+    """1 from the first of two times to the second, and 0 otherwise."""
+    return lambda seconds: 1.0 * (np.searchsorted(times_s, seconds) == 1)
+
+
 def along(vector: Floats, strength: TimeSignal) -> TimeSignal:
     """A field of fixed direction."""
     return lambda seconds: np.outer(strength(seconds), vector)

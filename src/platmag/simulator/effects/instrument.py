@@ -3,7 +3,7 @@
 import numpy as np
 
 from platmag.arrays import Floats
-from platmag.simulator.effects.base import EffectDraw, EffectHooks, SpacecraftEffect
+from platmag.simulator.effects.base import EffectDraw, EffectHooks, SpacecraftEffect, during
 from platmag.simulator.effects.scene import EffectScene
 from platmag.simulator.plan import DAY_S
 
@@ -63,8 +63,6 @@ class NoisySensorEffect(SpacecraftEffect):
         self.times_s = np.array([begin, begin + length_s])
 
     def act(self, scene: EffectScene) -> EffectHooks:
-        def on(seconds: Floats) -> Floats:
-            return 1.0 * (np.searchsorted(self.times_s, seconds) == 1)
-
+        on = during(self.times_s)
         excess = (self.factor - 1) * np.eye(3)[self.sensor]
         return EffectHooks(noise=lambda t: 1 + np.outer(on(t), excess), on=on)

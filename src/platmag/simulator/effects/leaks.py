@@ -22,8 +22,8 @@ class LeakAngleEffect(SpacecraftEffect):
 
     def act(self, scene: EffectScene) -> EffectHooks:
         def angle(reading: Floats, model: Floats) -> dict[str, Floats]:
-            across, along = lengths(np.cross(reading, model)), np.sum(reading * model, axis=1)
-            return {"model angle": np.degrees(np.arctan2(across, along))}
+            across, toward = lengths(np.cross(reading, model)), np.sum(reading * model, axis=1)
+            return {"model angle": np.degrees(np.arctan2(across, toward))}
 
         return EffectHooks(leaked=angle)
 

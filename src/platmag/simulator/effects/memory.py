@@ -83,14 +83,24 @@ class TemperatureRateEffect(SpacecraftEffect):
 
 
 class ThermalLagEffect(SpacecraftEffect):
-    """Each sensor's core, which sets its offsets and gains, warms later than its thermistor."""
+    """Each sensor's core, which sets its offsets and gains, warms later than its thermistor.
+
+    The sensors are also less well insulated: their thermistors swing by a further `swing_k` rms.
+    """
 
     def __init__(self, draw: EffectDraw) -> None:
         self.lag_s = draw.about(600)
+        self.swing_k = draw.about(4)
+        self.scale_s = draw.about(900)
 
     def act(self, scene: EffectScene) -> EffectHooks:
-        names = [f"temperature {k}" for k in range(3)]
-        return EffectHooks(felt={name: scene.lagged(scene.bus[name], self.lag_s) for name in names})
+        def thermistor(name: str) -> TimeSignal:
+            insulated, wander = scene.bus[name], scene.chance.wander
+            return lambda t: insulated(t) + self.swing_k * wander(f"{name} swing", t, self.scale_s)
+
+        logged = {name: thermistor(name) for name in (f"temperature {k}" for k in range(3))}
+        felt = {name: scene.lagged(shown, self.lag_s) for name, shown in logged.items()}
+        return EffectHooks(felt=felt, logged=logged)
 
 
 def _along_the_rods(scene: EffectScene, strengths: list[TimeSignal]) -> TimeSignal:

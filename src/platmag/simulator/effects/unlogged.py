@@ -4,7 +4,7 @@ import numpy as np
 
 from platmag.arrays import Floats
 from platmag.simulator.columns import SimulatedColumn
-from platmag.simulator.effects.base import EffectDraw, EffectHooks, SpacecraftEffect, along
+from platmag.simulator.effects.base import EffectDraw, EffectHooks, SpacecraftEffect, along, during
 from platmag.simulator.effects.scene import EffectScene, commanded
 from platmag.simulator.plan import DAY_S, HOUR_S
 
@@ -19,9 +19,7 @@ class StormStepEffect(SpacecraftEffect):
         self.times_s = np.array([begin, begin + draw.about(3 * DAY_S)])
 
     def act(self, scene: EffectScene) -> EffectHooks:
-        def on(seconds: Floats) -> Floats:
-            return 1.0 * (np.searchsorted(self.times_s, seconds) == 1)
-
+        on = during(self.times_s)
         return EffectHooks(field=along(self.field_nt, on), on=on)
 
 
