@@ -37,6 +37,13 @@ HEADER = [
 ]
 
 
+def effects_of(case: str) -> tuple[str, ...]:
+    names = [name for name in case.split(",") if name != "none"]
+    left_out = effect_names(name[1:] for name in names if name.startswith("-"))
+    chosen = effect_names(name for name in names if not name.startswith("-"))
+    return tuple(name for name in chosen if name not in left_out)
+
+
 def mission(folder: Path, effects: tuple[str, ...], options: argparse.Namespace) -> Path:
     """Simulated now, unless an earlier run left it there."""
     asked = {
@@ -94,7 +101,7 @@ def main() -> None:
         "cases",
         nargs="*",
         default=["none", *EFFECTS, "all"],
-        help="none, all, an effect, or NAME,NAME together (default: none, each alone, all)",
+        help="none, all, NAME, NAME,NAME or all,-NAME (default: none, each alone, all)",
     )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--days", type=float, default=24)
@@ -103,7 +110,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keep and reuse the missions in KEEP/SEED/CASE")
     options = parser.parse_args()
     try:
-        cases = {case: effect_names(() if case == "none" else case) for case in options.cases}
+        cases = {case: effects_of(case) for case in options.cases}
     except PlatmagError as error:
         parser.error(str(error))
 

@@ -80,7 +80,8 @@ def figures(truth, error):
     low = np.abs(latitude) < 50
 
     def floors(rows):
-        return rms(error[rows & known]) / truth.noise_floor if (rows & known).any() else np.nan
+        chosen = error[rows & known]
+        return rms(chosen) / float(truth.noise_floor) if chosen.size else np.nan
 
     def kept(name, rows):
         signal = truth[name].values[rows & known].astype(float)
