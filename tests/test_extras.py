@@ -67,7 +67,6 @@ def test_each_extra_installs_what_it_is_asked_for():
         ("tune mission.toml", "optuna", "tune"),
         ("tune mission.toml", "torch", "tune"),
         ("explain mission.toml release", "shap", "explain"),
-        ("assimilate release --out out", "distributed", "cluster"),
     ],
 )
 def test_a_missing_extra_stops_a_command_before_it_reads_data(
@@ -145,5 +144,5 @@ for part in ("", ".producer", ".validation", ".catalog"):
 """
     needy = set(run_without_extras(code, tmp_path))
     assert "platmag.producer.diagnostics.tune" in needy
-    guarded = r"\.(diagnostics\.(tune|explain)|neural_training|torch_layers|assimilate\.\w+)$"
+    guarded = r"\.(diagnostics\.(tune|explain)|neural_training|torch_layers)$"
     assert [name for name in needy if not re.search(guarded, name)] == []

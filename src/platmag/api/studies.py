@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from platmag.api import PathLike
-from platmag.extras import require_extra
 
 if TYPE_CHECKING:
     from platmag.science.output import Study
@@ -61,7 +60,6 @@ def assimilate(
     `epoch` is the model's time, by default the last row's. `model` is an SHC or CHAOS file to
     compare with. `rc` is the index by which the science satellites' quiet times are chosen.
     """
-    require_extra("cluster", "Making a field model")  # to learn the limit of memory
     from platmag.science.assimilate import study
 
     return study.assimilate(

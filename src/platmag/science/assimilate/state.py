@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
-from distributed.system import memory_limit
 from pydantic import BaseModel
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
@@ -14,6 +13,7 @@ from scipy.linalg import lapack
 from platmag.errors import InputError
 from platmag.progress import steps
 from platmag.science.assimilate.kalman import Estimate, Kalman
+from platmag.science.assimilate.memory import memory_limit
 from platmag.science.assimilate.observations import Values
 from platmag.science.assimilate.priors import Priors
 from platmag.science.assimilate.sources import Sources
