@@ -61,9 +61,13 @@ class Applier:
         to_nec = Rotation.from_quat(rows.q_satellite_to_nec).as_matrix()
         field = prediction.field
         if self.store.shift_s:
-            residual = _on_time(
-                rows, field - rows.reference_satellite, (b_flag == 0) & ~filled, self.store.shift_s
-            )
+            residual = field - rows.reference_satellite
+            # An outlier is moved too, if it spoils its neighbours by less than their uncertainty.
+            steps_s = np.diff(rows.time) / np.timedelta64(1, "s")
+            leak = abs(self.store.shift_s) / np.median(steps_s) if len(steps_s) else 1.0
+            harmless = np.square(leak * residual).sum(1) < np.einsum("nii->n", prediction.covariance)
+            sound = (b_flag == 0) | ((b_flag == BFlag.OUTLIER) & harmless)
+            residual = _on_time(rows, residual, sound & ~filled, self.store.shift_s)
             field = np.einsum("nji,nj->ni", to_nec, rows.reference_nec) + residual
         covariance = self._with_fill_error(measurements, prediction)
         return {
