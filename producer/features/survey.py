@@ -11,7 +11,7 @@ from platmag.producer.features.added import ADDED, added_features
 from platmag.producer.features.column import encode
 from platmag.producer.features.duplicates import Duplicates
 from platmag.producer.features.feature import Feature, FeatureSource, FeatureValues, Scaling
-from platmag.producer.features.giveaways import LeakageScreen
+from platmag.producer.features.leakage import LeakageScreen
 from platmag.producer.features.sampling import CONSTANT, SampledColumn, is_constant
 from platmag.producer.features.telemetry import Telemetry
 from platmag.producer.preparation.rows import AlignedRows
@@ -87,6 +87,7 @@ class _Screen:
         self.findings: list[FeatureVerdict] = []
         self.features: dict[str, Feature] = {}
         self.forced: list[str] = []
+        self._leaks: dict[tuple[str, str], str] = {}
         self._values: list[Floats] = []
 
     def drop(self, source: FeatureSource, column: SampledColumn) -> None:
@@ -106,6 +107,14 @@ class _Screen:
             row[:] = self._values.pop()
         return FeatureValues.of(list(self.features.values()), values)
 
+    def _leak(self, source: FeatureSource, values: Floats, scaling: Scaling) -> str | None:
+        """The numbered states of a leak go with their number."""
+        column = source.stream, source.column
+        kind = self._leaks.get(column) or self._leakage.kind(values, scaling)
+        if kind and source.state is None:
+            self._leaks[column] = kind
+        return kind
+
     def _judge(self, finding: FeatureVerdict, values: Floats) -> FeatureVerdict:
         """A feature that nothing speaks against is kept."""
         source = finding.source
@@ -113,7 +122,7 @@ class _Screen:
             return replace(finding, dropped=CONSTANT)
         scaling = Scaling.of(values[np.isfinite(values)])
         forced = (source.stream, source.column) in self._forced_columns
-        if source.stream != ADDED and not forced and (kind := self._leakage.kind(values, scaling)):
+        if source.stream != ADDED and not forced and (kind := self._leak(source, values, scaling)):
             return replace(finding, dropped=kind)
         standardised = scaling.standardise(values)
         original = self._duplicates.original_of(source.name, standardised)

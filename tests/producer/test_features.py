@@ -53,7 +53,7 @@ def outcome(tmp_path_factory):
         ("string_volts", "not selected"),
         ("late", "missing in 30%"),
         ("true_n", "excluded"),
-        ("aurora", "not selected"),
+        ("aurora", "follows the aurora"),
         ("F10.7", "missing in 100%"),
         ("day_of_year", "not offered"),
         ("euler_313_2", "not offered"),
@@ -79,6 +79,7 @@ def test_only_features_in_use_set_flags(outcome):
 def surveyed(folder, keys):
     table = make_table()
     table = table.assign(amps=2 * table.current, raw_1=table.ax / 3, raw_2=table.ay / 3, spare=1.0)
+    table["bars"] = np.digitize(table.az, np.linspace(table.az.min(), table.az.max(), 16))
     mission = load_mission(write_mission(folder, table, MISSION + keys))
     inputs = MissionInputs(mission, Cache.default())
     with connect(None) as workers:
@@ -119,3 +120,10 @@ def test_force_is_recorded_only_when_it_is_set(tmp_path):
 
     assert "force" not in recorded("")
     assert recorded('force = "current"') == recorded("") | {"force": ["current"]}
+
+
+def test_the_numbered_states_of_a_leak_go_with_it(tmp_path):
+    findings = surveyed(tmp_path, 'states = "bars"').findings
+    reasons = [each.dropped for each in findings if each.source.column == "bars"]
+    assert len(reasons) > 10
+    assert all(reason.startswith(("copy of a magnetometer", "constant")) for reason in reasons)
