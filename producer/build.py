@@ -1,36 +1,29 @@
 """Build a release from a mission's files."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from platmag.arrays import Bools
 from platmag.atomic import new_folder
 from platmag.caching import Cache, library_versions
 from platmag.errors import InputError
 from platmag.mission import Mission
 from platmag.mission.table import VERSION_PATTERN
-from platmag.producer.application.applier import Applier
-from platmag.producer.application.response import RESPONSE_ROWS, joined, measure_response
-from platmag.producer.calibration.run import Run, start_run
-from platmag.producer.calibration.stored import Calibration, copy_calibration, read_calibration
+from platmag.producer.application.writing import write_product
+from platmag.producer.calibration.run import start_run
+from platmag.producer.calibration.stored import read_calibration
 from platmag.producer.calibration.training import METHODS, train
 from platmag.producer.inspection import require_no_findings
 from platmag.producer.preparation.inputs import MissionInputs
-from platmag.producer.preparation.rows import AlignedMonth
 from platmag.producer.preparation.workers import connect
 from platmag.producer.release import provenance
-from platmag.producer.release.files import write_month
 from platmag.producer.release.finish import finish_release
-from platmag.product.identity import Identity
 from platmag.product.inputs import input_records
 from platmag.product.integrity import file_problems
 from platmag.product.manifest import MANIFEST_NAME, Manifest, ReleaseRecord, read_manifest
-from platmag.product.response import Response, write_response
 from platmag.reference.field import mission_reference
 
 
@@ -69,9 +62,7 @@ def build(
             key = ["calibration", method, settings, inputs.records]
             source = calibration or inputs.cache.entry(key, partial(train, run, method))
             held_out = np.ones_like(run.holdout.test) if origin else run.holdout.test
-            flagged = _write_product(
-                run, copy_calibration(source, folder), held_out, identity, folder
-            )
+            flagged = write_product(run, source, held_out, identity, folder, trained=not origin)
             total, days = provenance.row_counts(run.prepared.counts, inputs.track.rows_without_time)
             manifest = Manifest(
                 **dict(identity),
@@ -102,44 +93,6 @@ def _method_and_origin(
     if method not in (None, stored.model.method):
         raise InputError(f"{calibration} was made by `{stored.model.method}`. Leave --method out.")
     return stored.model.method, origin
-
-
-def _write_product(
-    run: Run, calibration: Calibration, held_out: Bools, identity: Identity, folder: Path
-) -> dict[str, int]:
-    """Returns the count of each flag."""
-    shifts, prepared = calibration.time_shifts, run.prepared
-    run.features.add(run.inputs, run.workers, calibration.features, prepared.time, shifts)
-    store = prepared.store.shifted(shifts.magnetometers.in_force_s)
-    applier = Applier(
-        store, run.features, calibration.features, calibration.model, calibration.outliers
-    )
-    months = [(month, held_out[month.rows]) for month in store.months]
-    task = partial(_write_month, applier, identity, folder, RESPONSE_ROWS / len(prepared.time))
-    counts, responses = zip(*run.workers.map(task, months, "Calibrating and writing"), strict=True)
-    write_response(folder, joined(responses), simulated=identity.simulated)
-    flagged: Counter[str] = Counter()
-    for each in counts:
-        flagged.update(each)
-    return dict(flagged)
-
-
-def _write_month(
-    applier: Applier,
-    identity: Identity,
-    folder: Path,
-    response_share: float,
-    item: tuple[AlignedMonth, Bools],
-) -> tuple[dict[str, int], Response]:
-    month, held_out = item
-    rows, measurements = applier.load(month)
-    values = applier.product_values(rows, measurements, held_out)
-    write_month(folder, identity, rows.time, values)
-    good = (values["B_FLAG"] == 0) & (values["NaN_FLAG"] == 0)
-    count = int(np.ceil(response_share * len(rows)))
-    return provenance.flag_counts(values), measure_response(
-        applier.model.predict, measurements, good, count
-    )
 
 
 def _identical_build(

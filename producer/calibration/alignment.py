@@ -32,7 +32,7 @@ def fit_alignments(
     measurements: Measurements, targets: Targets, timeline: Timeline
 ) -> list[tuple[Alignment, Bools]]:
     """For each sensor with enough rows: its alignment, and where it is not grossly wrong."""
-    period, low = timeline.period(measurements.time), targets.low_latitude
+    period, low = timeline.period(measurements.time), targets.trusted
     found = []
     for sensor, readings in enumerate(measurements.readings.swapaxes(0, 1)):
         maps, sound = np.full((timeline.periods, 4, 3), np.nan), np.zeros(len(readings), bool)

@@ -8,11 +8,12 @@ import numpy as np
 
 from platmag.arrays import Ints, Times
 from platmag.mission.spans import period_of
+from platmag.producer.calibration.adjustment import Adjustment
+from platmag.producer.calibration.alignment import fit_alignments
 from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.data import Measurements, Prediction, Targets, require_served
 from platmag.producer.calibration.estimator import Estimator, Model
 from platmag.producer.calibration.fitted import Fitted
-from platmag.producer.calibration.linear.fitting import FULL, LinearFit
 from platmag.producer.calibration.linear.model import Linear
 from platmag.producer.calibration.linear.terms import Factor, Term
 from platmag.producer.calibration.timeline import Timeline
@@ -20,6 +21,7 @@ from platmag.progress import steps
 from platmag.times import periods
 
 _FEWEST_ROWS, _FEWEST_DAYS = 1000, 3
+_REWEIGHTINGS = 4
 
 
 class Period(Fitted):
@@ -74,9 +76,15 @@ class Analytic(Estimator[AnalyticModel]):
         number, fitted = period_of(measurements.time, starts[1:]), []
         for each, start in steps(list(enumerate(starts)), "Fitting each month"):
             part, wanted = measurements.on(number == each), targets.on(number == each)
-            fit = LinearFit(part, wanted, Timeline(breaks=[], drift_knots=[]), FULL)
-            linear = fit.solve(dict.fromkeys(range(part.readings.shape[1]), terms), wanted)
-            combination = Combination.fit(linear.fields(part), wanted)
+            timeline = Timeline(breaks=[], drift_knots=[])
+            fit = Adjustment(part, wanted, timeline, fit_alignments(part, wanted, timeline))
+            fit.blocks |= {term: fit.series_of(term) for term in terms}
+            for _ in range(_REWEIGHTINGS):
+                fit.refit()
+            linear = fit.linear()
+            combination = Combination.fit(
+                (fit.fields() - wanted.reference[:, None])[wanted.trusted]
+            )
             fitted.append(Period(start=start, linear=linear, combination=combination))
         return AnalyticModel(temperatures=self.temperatures, currents=self.currents, periods=fitted)
 

@@ -11,7 +11,7 @@ import scipy.linalg
 
 from platmag.arrays import Bools, Floats
 from platmag.frames import lengths
-from platmag.producer.calibration.data import MIN_ROWS, Prediction, Targets
+from platmag.producer.calibration.data import MIN_ROWS, Prediction
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.robust import robust_sigma
 
@@ -19,6 +19,8 @@ _TRIM_SIGMAS = 5.0
 _DISPUTE_FACTOR = 3.5
 """Times the distance between two sensors that nine training rows in ten stay within."""
 _SMALLEST_DISPUTE_NT = 10.0
+_NINE_IN_TEN = 2.5
+"""Of the lengths of Gaussian vectors, in standard deviations."""
 
 
 class Combination(Fitted):
@@ -28,10 +30,9 @@ class Combination(Fitted):
     """The distance between two sensors' fields beyond which they disagree: (sensors, sensors)."""
 
     @staticmethod
-    def fit(fields: Floats, targets: Targets) -> "Combination":
-        """`fields` has shape (rows, sensors, 3), with NaN where a sensor gives none."""
-        residuals = (fields - targets.reference[:, None])[targets.low_latitude]
-        sensors = range(fields.shape[1])
+    def fit(residuals: Floats) -> "Combination":
+        """`residuals` has shape (rows, sensors, 3), with NaN where a sensor gives none."""
+        sensors = range(residuals.shape[1])
         together = residuals[np.isfinite(residuals).all(axis=(1, 2))]
         own = [robust_covariance(residuals[:, sensor]) for sensor in sensors]
         covariance = (
@@ -41,7 +42,7 @@ class Combination(Fitted):
         )
         tolerance = np.zeros((len(sensors), len(sensors)))
         for one, other in combinations(sensors, 2):
-            distance = lengths(fields[:, one] - fields[:, other])
+            distance = lengths(residuals[:, one] - residuals[:, other])
             distance = distance[np.isfinite(distance)]
             usual = 1.5 * np.sqrt(np.trace(own[one] + own[other]))
             if len(distance) >= MIN_ROWS:  # the median's limit holds when a sensor is often wrong
@@ -49,28 +50,36 @@ class Combination(Fitted):
             tolerance[one, other] = max(_DISPUTE_FACTOR * usual, _SMALLEST_DISPUTE_NT)
         return Combination(covariance=covariance, tolerance=tolerance + tolerance.T)
 
-    def predict(self, fields: Floats) -> Prediction:
-        """Each row needs at least one sensor."""
-        trusted, disputed, outvoted = self._vote(fields)
+    def predict(self, fields: Floats, extra_noise: Floats | None = None) -> Prediction:
+        """Each row needs at least one sensor.
+
+        `extra_noise` is each sensor's variance beyond that of training, in runs of equal rows.
+        """
+        extra = np.zeros(fields.shape[:2]) if extra_noise is None else extra_noise
+        trusted, disputed, outvoted = self._vote(fields, extra)
         field, covariance = np.empty((len(fields), 3)), np.empty((len(fields), 3, 3))
-        pattern = trusted @ (1 << np.arange(trusted.shape[1]))
-        for each in np.unique(pattern):
-            rows = np.flatnonzero(pattern == each)
-            axes = np.repeat(trusted[rows[0]], 3)
+        state = np.where(trusted, extra, -1)
+        starts = np.flatnonzero(np.append(True, (state[1:] != state[:-1]).any(axis=1)))
+        states, number = np.unique(state[starts], axis=0, return_inverse=True)
+        number = np.repeat(number, np.diff(starts, append=len(state)))
+        for each, noise in enumerate(np.repeat(states, 3, axis=1)):
+            rows, axes = np.flatnonzero(number == each), noise >= 0
             stack = np.tile(np.eye(3), (axes.sum() // 3, 1))
-            precision = np.linalg.solve(self.covariance[np.ix_(axes, axes)], stack)
+            own = self.covariance[np.ix_(axes, axes)] + np.diag(noise[axes])
+            precision = np.linalg.solve(own, stack)
             covariance[rows] = combined = np.linalg.inv(stack.T @ precision)
             field[rows] = fields.reshape(len(fields), -1)[np.ix_(rows, axes)] @ (
                 precision @ combined
             )
         return Prediction(field, covariance, disputed, outvoted, np.zeros(len(field), bool))
 
-    def _vote(self, fields: Floats) -> tuple[Bools, Bools, Bools]:
+    def _vote(self, fields: Floats, extra: Floats) -> tuple[Bools, Bools, Bools]:
         """The sensors to use in each row, where they disagree, and where a majority settles it."""
         present = np.isfinite(fields[:, :, 0])
         against = np.zeros(present.shape, np.int8)
         for one, other in combinations(range(present.shape[1]), 2):
-            apart = lengths(fields[:, one] - fields[:, other]) > self.tolerance[one, other]
+            noise = _DISPUTE_FACTOR * _NINE_IN_TEN * np.sqrt(extra[:, one] + extra[:, other])
+            apart = lengths(fields[:, one] - fields[:, other]) > self.tolerance[one, other] + noise
             against[:, one] += apart
             against[:, other] += apart
         majority = present & (2 * against < present.sum(axis=1)[:, None])

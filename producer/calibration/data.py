@@ -1,13 +1,16 @@
 """What estimators take and give. Fields are in nT, in the satellite frame."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.producer.features.feature import FeatureValues
+from platmag.producer.preparation.rows import AlignedRows
 from platmag.product.schema import LOW_LATITUDE
 
+_BLOCK_ROWS = 16_384
 MIN_ROWS = 200
 """Of a sensor's training rows at low latitudes, in each period between breaks."""
 
@@ -33,13 +36,22 @@ class Targets:
     """What training adds."""
 
     reference: Floats
+    """Shape (rows, 3), or (rows,) if only the strength is known."""
     qd_latitude: Floats
-    mlt: Floats
-    q_satellite_to_nec: Floats
-    natural_shapes: Floats
-    """Columns for natural fields that the reference lacks, and that no feature may mimic."""
+    quiet: Bools
     fold: Ints
     """Rows of one day share a fold."""
+    orbit: AlignedRows | None = None
+    """The same rows with their places, if those are known."""
+
+    @staticmethod
+    def of(rows: AlignedRows, fold: Ints) -> "Targets":
+        return Targets(rows.reference_satellite, rows.qd_latitude, rows.quiet, fold, rows)
+
+    @property
+    def trusted(self) -> Bools:
+        """Where the reference is the truth."""
+        return self.quiet & self.low_latitude
 
     @property
     def low_latitude(self) -> Bools:
@@ -53,7 +65,7 @@ class Targets:
         return last
 
     def on(self, rows: Bools | Ints) -> "Targets":
-        return Targets(**{name: array[rows] for name, array in vars(self).items()})
+        return Targets(*(None if each is None else each[rows] for each in vars(self).values()))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -68,12 +80,30 @@ class Prediction:
     filled: Bools
     """Where the method had to make up a missing reading."""
 
+    def on(self, rows: Bools) -> "Prediction":
+        return Prediction(*(array[rows] for array in vars(self).values()))
+
     @staticmethod
     def gathered(parts: list[tuple[Ints, "Prediction"]]) -> "Prediction":
         """From predictions on rows that together make up all rows."""
         order = np.argsort(np.concatenate([rows for rows, _ in parts]), kind="stable")
         arrays = zip(*(vars(part).values() for _, part in parts), strict=True)
         return Prediction(*(np.concatenate(pieces)[order] for pieces in arrays))
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """A prediction that has also seen the orbit."""
+
+    prediction: Prediction
+    late_s: Floats
+    """How much later each row was read, beyond the magnetometers' common shift."""
+    followed: list[dict[str, Any]]
+
+
+def in_blocks(count: int) -> list[Ints]:
+    """Row numbers, in blocks that bound the memory and stay in the processor's cache."""
+    return np.split(np.arange(count), range(_BLOCK_ROWS, count, _BLOCK_ROWS))
 
 
 class TooFewRowsError(Exception):

@@ -3,8 +3,18 @@
 from abc import ABC, abstractmethod
 from typing import Generic, Self, TypeVar
 
-from platmag.producer.calibration.data import Measurements, Prediction, Targets
+import numpy as np
+
+from platmag.arrays import Bools
+from platmag.producer.calibration.data import (
+    Calibrated,
+    Measurements,
+    Prediction,
+    Targets,
+    in_blocks,
+)
 from platmag.producer.calibration.fitted import Fitted
+from platmag.producer.preparation.rows import AlignedRows
 
 
 class Model(Fitted):
@@ -12,6 +22,14 @@ class Model(Fitted):
 
     @abstractmethod
     def predict(self, measurements: Measurements) -> Prediction: ...
+
+    def predict_in_blocks(self, measurements: Measurements) -> Prediction:
+        blocks = in_blocks(len(measurements.time))
+        return Prediction.gathered([(rows, self.predict(measurements.on(rows))) for rows in blocks])
+
+    def calibrate(self, measurements: Measurements, rows: AlignedRows, usable: Bools) -> Calibrated:
+        """For consecutive rows. A method may follow states on the `usable` ones."""
+        return Calibrated(self.predict_in_blocks(measurements), np.zeros(len(rows)), [])
 
     @abstractmethod
     def feature_roles(self) -> dict[str, str]:

@@ -1,93 +1,200 @@
-"""The default method. Each sensor is calibrated on its own, and then they are combined."""
+"""The default method. docs/methods.md gives its equation."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from datetime import datetime
 
 import numpy as np
 
-from platmag.arrays import Floats
+from platmag.arrays import Bools, Floats
+from platmag.frames import unit_vectors
+from platmag.producer.calibration.adjustment import BASE, Adjustment
+from platmag.producer.calibration.alignment import fit_alignments
 from platmag.producer.calibration.combination import Combination
-from platmag.producer.calibration.data import Measurements, Prediction, Targets, require_served
-from platmag.producer.calibration.daytime import fit_daytime_field
-from platmag.producer.calibration.daytime_splines import daytime_shapes
-from platmag.producer.calibration.estimator import Estimator, Model
-from platmag.producer.calibration.linear.fitting import FULL, ROUGH, LinearFit
-from platmag.producer.calibration.linear.model import Linear
-from platmag.producer.calibration.refinement import Refinement, fit_refinement
-from platmag.producer.calibration.small_network import SmallNetwork
+from platmag.producer.calibration.data import MIN_ROWS, Measurements, Targets
+from platmag.producer.calibration.effects.nature import daytime_currents, polar_currents
+from platmag.producer.calibration.effects.pointing import Pointing, pointing_block
+from platmag.producer.calibration.effects.refinement import Refinement, refinement_block
+from platmag.producer.calibration.effects.timing import clock_drift, sensor_shifts, settle_shifts
+from platmag.producer.calibration.estimator import Estimator
+from platmag.producer.calibration.following.noise import usual_noise, white_noise
+from platmag.producer.calibration.following.states import FollowedStates, Following, follow
+from platmag.producer.calibration.hybrid_model import HybridModel
+from platmag.producer.calibration.linear.selection import Selection
+from platmag.producer.calibration.solver.blocks import Patterns, Series
 from platmag.producer.calibration.timeline import Timeline
+from platmag.producer.calibration.uncertainty import DRAWS, Uncertainty
+from platmag.producer.features.pool import FeaturePool
+from platmag.producer.preparation.rows import AlignedRows
+from platmag.producer.preparation.shifts import Shifts
 from platmag.progress import say
 
-
-class HybridModel(Model):
-    method: Literal["hybrid"] = "hybrid"
-    linear: Linear
-    daytime_field_fitted: bool = False
-    network: SmallNetwork | None = None
-    refinement: Refinement | None = None
-    combination: Combination
-
-    def predict(self, measurements: Measurements) -> Prediction:
-        fields = self.linear.fields(measurements)
-        require_served(measurements.time, fields)
-        if self.network:
-            fields += self.network.correction(measurements.features, fields)
-        if self.refinement:
-            fields += self.refinement.correction(measurements.time, fields)
-        return self.combination.predict(fields)
-
-    def feature_roles(self) -> dict[str, str]:
-        roles: dict[str, dict[str, None]] = {}
-        for term in self.linear.terms:
-            for factor in term.shape:
-                roles.setdefault(factor.feature, {})[term.role] = None
-        return {name: "selected: " + ", ".join(kinds) for name, kinds in roles.items()}
-
-
-def first_fit(measurements: Measurements, targets: Targets, timeline: Timeline) -> HybridModel:
-    """A quick linear fit, from which every method's outliers and time shifts are found."""
-    fit = LinearFit(measurements, targets, timeline, ROUGH)
-    linear = fit.solve(fit.select(targets), targets)
-    return HybridModel(
-        linear=linear, combination=Combination.fit(linear.fields(measurements), targets)
-    )
+_MOST_PASSES = 3
+_CLOCK = "clock"
+_POINTING, _POLAR, _MONTHS, _SHIFTS, _STATES = "pointing", "polar", "months", "shifts", "states"
 
 
 @dataclass
 class Hybrid(Estimator[HybridModel]):
     timeline: Timeline
-    seed: int = 0
+    pool: FeaturePool
+    """The measurements' features."""
+    targets_under: Callable[[Shifts], Targets]
+    shifts: Shifts = field(default_factory=Shifts)
+    """Those in force at the start. `fit` leaves the final ones here."""
+    apply_shifts: bool = True
+    forced: list[str] = field(default_factory=list)
+    rough: bool = False
+    """Stop at a first fit, from which the other methods take their shifts and outliers."""
 
     def _fit(self, measurements: Measurements, targets: Targets) -> HybridModel:
-        linear, daytime = self._fit_linear(measurements, targets)
-        targets = _plus(targets, daytime)
-        fields = linear.fields(measurements)
-        if refinement := fit_refinement(measurements.time, fields, targets):
-            fields += refinement.correction(measurements.time, fields)
+        say("Making a first fit")
+        alignments = fit_alignments(measurements, targets, self.timeline)
+        fit = Adjustment(measurements, targets, self.timeline, alignments)
+        selection = Selection(fit, self.pool, self.forced)
+        fit.refit()
+        selection.extend(self.shifts)
+        self._settle_shifts(fit)
+        if self.rough:
+            return HybridModel(linear=fit.linear(), combination=_combination(fit))
+        spacecraft = _Spacecraft(fit, clock=self.apply_shifts)
+        for number in range(_MOST_PASSES):
+            say("Following the clock, the loads and the steps")
+            found = spacecraft.follow()
+            found |= spacecraft.refit(selection.doubtful, try_more=number < 2)
+            say("Selecting terms")
+            found |= selection.extend(self.shifts, with_memory=True)
+            if not found:
+                break
+            self._settle_shifts(fit)
+        spacecraft.follow()
+        spacecraft.refit(selection.doubtful, try_more=False)
+        return spacecraft.model()
+
+    def _settle_shifts(self, fit: Adjustment) -> None:
+        self.shifts = settle_shifts(
+            fit, self.pool, self.shifts, self.targets_under, apply=self.apply_shifts
+        )
+
+
+class _Spacecraft:
+    """The part of the fit that needs the orbit: nature, pointing, and the followed states."""
+
+    def __init__(self, fit: Adjustment, *, clock: bool) -> None:
+        self._fit, self._nature = fit, daytime_currents(self._rows_of(fit))
+        self._knots: dict[Hashable, list[datetime]] = {}
+        self._following = Following(clock=clock, noise_nt2=self._usual_noise())
+        self._states: FollowedStates | None = None
+        self._calm: Bools = np.ones(len(fit.field), bool)
+        """Where no sensor is noisier than usual."""
+
+    @staticmethod
+    def _rows_of(fit: Adjustment) -> AlignedRows:
+        assert fit.targets.orbit is not None
+        return fit.targets.orbit
+
+    @property
+    def _rows(self) -> AlignedRows:
+        return self._rows_of(self._fit)
+
+    def follow(self) -> bool:
+        """Take the states off the readings, and let their sizes join the fit. True if any is new."""
+        fit, rows = self._fit, self._rows
+        usable, combination = fit.complete, _combination(fit, self._calm)
+        before = len(self._states.listed()) if self._states else 0
+        update = {"loads": self._loads(), "noise_nt2": self._usual_noise()}
+        self._following = self._following.model_copy(update=update)
+        fit.drop([_STATES, _CLOCK])
+        fields = fit.fields(without=[*self._nature, _POLAR])[usable]
+        states = follow(self._following, combination, fields, rows[usable], discover=True)
+        self._states, last = states, np.maximum(np.cumsum(usable) - 1, 0)
+        self._calm = ~states.extra_noise.any(axis=1)[last]
+        # Their means are left to the steady parts of the calibration.
+        fit.followed = (states.offsets - states.offsets.mean(axis=0))[last]
+        if clock := states.clock:
+            late_s = (clock.late_s - clock.late_s.mean())[last]
+            fit.followed += (late_s[:, None] * rows.reference_rate)[:, None]
+            jumps = [1.0 * (last >= row) for row, _ in clock.jumps]
+            fit.blocks[_CLOCK] = clock_drift(rows, jumps)
+        steps = [step.begun for _, step in states.steps if step.row]
+        self._following = self._following.model_copy(update={"stepping": bool(steps)})
+        if series := [*(own.mean for _, own in states.loads), *steps]:
+            fit.blocks[_STATES] = Series(np.array([each - each.mean() for each in series])[:, last])
+        return len(states.listed()) > before
+
+    def refit(self, doubtful: list[Hashable], *, try_more: bool) -> bool:
+        """True if the satellite has gained a block."""
+        fit, rows = self._fit, self._rows
+        new: dict[Hashable, Patterns] = {}
+        if try_more:
+            new[_POINTING], self._knots[_POINTING] = pointing_block(rows)
+            new |= self._nature
+            if months := refinement_block(rows.time, fit.field):
+                new[_MONTHS], self._knots[_MONTHS] = months
+            if self._following.clock:
+                new[_CLOCK] = clock_drift(rows, [])
+        if self._following.clock and (try_more or _CLOCK in fit.blocks):
+            new[_SHIFTS] = sensor_shifts(rows.reference_rate)
+        new = {key: block for key, block in new.items() if key not in fit.blocks}
+        fit.blocks |= new
+        fit.refit(on_trial=[*(key for key in new if try_more), *doubtful])
+        gained = new.keys() & fit.blocks.keys()
+        if _POINTING in gained:
+            say("Fitting the pointing up to the poles")
+            fit.blocks[_POLAR], fit.polar_vectors = polar_currents(rows), True
+            fit.refit()
+        return bool(gained - self._nature.keys())
+
+    def model(self) -> HybridModel:
+        fit, rows = self._fit, self._rows
+        assert fit.solution
+        coefficients, draws = fit.coefficients, fit.solution.draws(DRAWS)
+        combination, pointing, refinement = _combination(fit, self._calm), None, None
+        if isinstance(block := fit.blocks.get(_POINTING), Patterns):
+            angles = block.unmixed(np.hstack([coefficients[_POINTING][:, :1], draws[_POINTING]]))
+            pointing = Pointing(knots=self._knots[_POINTING], angles=angles)
+        if _MONTHS in fit.blocks:
+            maps = coefficients[_MONTHS].reshape(-1, 12, fit.sensors).mT
+            refinement = Refinement(knots=self._knots[_MONTHS], maps=maps)
+        judged = rows.quiet & fit.complete & (self._calm | (self._calm.sum() < MIN_ROWS))
+        prediction = combination.predict((fit.fields(without=[_POLAR]) - fit.followed)[judged])
+        residual = prediction.field - rows.reference_satellite[judged]
+        sigma = np.sqrt(np.einsum("nii->ni", prediction.covariance))
+        errors = np.concatenate([draws[key] for key in (BASE, *fit.terms)]).reshape(-1, 3 * DRAWS)
         return HybridModel(
-            linear=linear,
-            daytime_field_fitted=daytime is not None,
+            linear=fit.linear(),
+            daytime_field_fitted=bool(self._nature.keys() & fit.blocks.keys()),
             refinement=refinement,
-            combination=Combination.fit(fields, targets),
+            combination=combination,
+            sensor_shifts_s=coefficients[_SHIFTS][0].tolist() if _SHIFTS in fit.blocks else None,
+            pointing=pointing,
+            following=self._following.model_copy(update={"loads": self._loads()}),
+            uncertainty=Uncertainty.fit(errors, rows[judged], residual / sigma),
         )
 
-    def _fit_linear(
-        self, measurements: Measurements, targets: Targets
-    ) -> tuple[Linear, Floats | None]:
-        say("Selecting terms")
-        fit = LinearFit(measurements, targets, self.timeline, FULL)
-        linear = fit.solve(fit.select(targets), targets)
-        daytime = fit_daytime_field(linear, measurements, targets)
-        if daytime is None:
-            return linear, None
-        say("Selecting terms again, beside the daytime currents")
-        shapes = np.column_stack(
-            [targets.natural_shapes, daytime_shapes(targets, measurements.time)]
-        )
-        terms = fit.select(replace(_plus(targets, daytime), natural_shapes=shapes))
-        daytime = fit_daytime_field(fit.solve(terms, targets), measurements, targets)
-        return fit.solve(terms, _plus(targets, daytime)), daytime
+    def _loads(self) -> list:
+        """With their vectors as the fit has corrected them."""
+        if not (self._states and self._states.loads):
+            return []
+        corrections = self._fit.coefficients[_STATES].reshape(-1, 3, self._fit.sensors).mT
+        return [
+            load.model_copy(
+                update={"vectors_nt": load.vectors_nt - change, "mean_state": own.mean.mean()}
+            )
+            for (load, own), change in zip(self._states.loads, corrections, strict=False)
+        ]
+
+    def _usual_noise(self) -> Floats:
+        fit = self._fit
+        residuals = fit.fields() - fit.followed - fit.targets.reference[:, None]
+        return usual_noise(white_noise(fit.windows, residuals, unit_vectors(fit.targets.reference)))
 
 
-def _plus(targets: Targets, natural: Floats | None) -> Targets:
-    return targets if natural is None else replace(targets, reference=targets.reference + natural)
+def _combination(fit: Adjustment, preferred: Bools | None = None) -> Combination:
+    rows = fit.targets.trusted & fit.complete
+    if (
+        preferred is not None
+        and (fit.present & (rows & preferred)[:, None]).sum(axis=0).min() >= MIN_ROWS
+    ):
+        rows &= preferred
+    return Combination.fit((fit.fields() - fit.followed - fit.targets.reference[:, None])[rows])

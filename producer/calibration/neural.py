@@ -13,14 +13,18 @@ from platmag.mission.calibration import NeuralRecipe
 from platmag.mission.spans import period_of
 from platmag.producer.calibration.alignment import Alignment, fit_alignments
 from platmag.producer.calibration.combination import robust_covariance
-from platmag.producer.calibration.data import Measurements, Prediction, Targets, require_served
+from platmag.producer.calibration.data import (
+    Measurements,
+    Prediction,
+    Targets,
+    in_blocks,
+    require_served,
+)
 from platmag.producer.calibration.estimator import Estimator, Model
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.layers import Layers
 from platmag.producer.calibration.timeline import Timeline
 from platmag.times import periods
-
-_BLOCK_ROWS = 16_384
 
 
 class NetworkInputs(Fitted):
@@ -87,7 +91,7 @@ class NeuralModel(Model):
         number = period_of(measurements.time, self.months[1:])
         for each in np.unique(number):
             own = np.flatnonzero(number == each)
-            for rows in np.split(own, range(_BLOCK_ROWS, len(own), _BLOCK_ROWS)):
+            for rows in (own[block] for block in in_blocks(len(own))):
                 inputs, filled[rows] = self.inputs(measurements.on(rows), np.float64)
                 field[rows] = self.networks[each](inputs)
         nowhere = np.zeros(count, bool)

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from platmag.arrays import Bools, Ints
 from platmag.errors import InputError
-from platmag.frames import nec_to_itrf
-from platmag.producer.calibration.data import ShortPeriodError, Targets, TooFewRowsError
+from platmag.producer.calibration.data import ShortPeriodError, TooFewRowsError
 from platmag.producer.features.values import FeatureStore
 from platmag.producer.preparation.aligning import Prepared, prepare
 from platmag.producer.preparation.holdout import Holdout, hold_out
@@ -20,9 +18,6 @@ from platmag.producer.preparation.inputs import MissionInputs
 from platmag.producer.preparation.rows import AlignedRows
 from platmag.producer.preparation.shifts import Shifts
 from platmag.producer.preparation.workers import Workers
-from platmag.product.schema import QUIET_MAX_DST_NT
-
-_DIPOLE_AXIS_ITRF = np.array([0.052, -0.164, 0.985])  # within a degree from 1995 to 2030
 
 
 @dataclass(frozen=True)
@@ -39,20 +34,8 @@ class Run:
     def training(self) -> Bools:
         return self.prepared.usable & ~self.holdout.test
 
-    def take(self, numbers: Ints, shifts: Shifts) -> tuple[AlignedRows, Targets]:
-        rows = self.prepared.store.shifted(shifts.magnetometers.in_force_s).take(numbers)
-        fold = self.holdout.fold[numbers]
-        axis_nec = nec_to_itrf(rows.latitude, rows.longitude).apply(_DIPOLE_AXIS_ITRF, inverse=True)
-        axis = Rotation.from_quat(rows.q_satellite_to_nec).apply(axis_nec, inverse=True)
-        ring_current = rows.dst[:, None] / QUIET_MAX_DST_NT * axis
-        return rows, Targets(
-            rows.reference_satellite,
-            rows.qd_latitude,
-            rows.mlt,
-            rows.q_satellite_to_nec,
-            ring_current,
-            fold,
-        )
+    def take(self, numbers: Ints, shifts: Shifts) -> AlignedRows:
+        return self.prepared.store.shifted(shifts.magnetometers.in_force_s).take(numbers)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from platmag.mission import Mission
 from platmag.producer.application.outliers import OutlierRule
 from platmag.producer.calibration.analytic import AnalyticModel
 from platmag.producer.calibration.fitted import Fitted
-from platmag.producer.calibration.hybrid import HybridModel
+from platmag.producer.calibration.hybrid_model import HybridModel
 from platmag.producer.calibration.neural import NeuralModel
 from platmag.producer.features.feature import Feature
 from platmag.producer.preparation.shifts import Shifts
@@ -23,13 +23,15 @@ from platmag.product.manifest import MANIFEST_NAME, ReleaseRecord, read_manifest
 
 MODEL_PATH = "calibration/model.json"
 ANALYTIC_PATH = "calibration/analytic_parameters.json"
+CHANGING_NAME = "changing.json"
+"""Beside a newly trained calibration, and in no release: the watched columns that change at all."""
 _PATHS = (MODEL_PATH, "calibration/model.safetensors", ANALYTIC_PATH, FEATURE_LIST_NAME)
 
 AnyModel = HybridModel | AnalyticModel | NeuralModel
 
 
 class Calibration(Fitted):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     simulated: bool
     held_out: Literal["days", "orbits", "rows"]
     rows_fitted: int
@@ -39,6 +41,8 @@ class Calibration(Fitted):
     outliers: OutlierRule = Field(discriminator="rule")
     features: list[Feature]
     """Those in use."""
+    watched: list[Feature] = []
+    """The departures of the columns that never changed in training."""
     model: AnyModel = Field(discriminator="method")
 
 

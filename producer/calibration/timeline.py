@@ -9,6 +9,7 @@ import scipy.sparse
 from platmag.arrays import Ints, Times
 from platmag.mission.spans import period_of
 from platmag.producer.calibration.fitted import Fitted
+from platmag.producer.calibration.solver.blocks import hats
 
 _DRIFT_REACH = 0.25
 """Beyond training's span, the drift goes on for this share of it and then holds."""
@@ -38,12 +39,6 @@ class Timeline(Fitted):
         return period_of(time, self.breaks)
 
 
-def hats(knots: Sequence[datetime], time: Times) -> scipy.sparse.csr_array:
+def time_hats(knots: Sequence[datetime], time: Times) -> scipy.sparse.csr_array:
     """Shape (rows, knots): the weights of straight lines between knots, held beyond the ends."""
-    knots_ms = np.array(knots, "M8[ms]").astype(np.int64)
-    place = np.interp(time.astype("M8[ms]").astype(np.int64), knots_ms, np.arange(len(knots)))
-    left = np.minimum(place.astype(int), len(knots) - 2)
-    weights = np.column_stack([left + 1 - place, place - left]).ravel()
-    columns = (left[:, None] + [0, 1]).ravel()
-    starts = 2 * np.arange(len(time) + 1)
-    return scipy.sparse.csr_array((weights, columns, starts), shape=(len(time), len(knots)))
+    return hats(np.array(knots, "M8[ms]").astype(float), time.astype("M8[ms]").astype(float))

@@ -10,10 +10,15 @@ from platmag.mission import Mission
 from platmag.producer.application.outliers.residuals import ResidualRule
 from platmag.producer.calibration.analytic import Analytic, AnalyticModel
 from platmag.producer.calibration.analytic_report import analytic_report
-from platmag.producer.calibration.hybrid import Hybrid
 from platmag.producer.calibration.neural import Neural
 from platmag.producer.calibration.run import Run
-from platmag.producer.calibration.stored import ANALYTIC_PATH, MODEL_PATH, AnyModel, Calibration
+from platmag.producer.calibration.stored import (
+    ANALYTIC_PATH,
+    CHANGING_NAME,
+    MODEL_PATH,
+    AnyModel,
+    Calibration,
+)
 from platmag.producer.calibration.training_set import TrainingSet, training_set
 from platmag.producer.features.listing import feature_table
 from platmag.producer.features.sampling import CONSTANT
@@ -35,10 +40,10 @@ _MOST_NEURAL_CELLS = 500_000_000
 def train(run: Run, method: str, folder: Path) -> None:
     """Write the calibration and the feature list into `folder`, as a release holds them."""
     settings = run.inputs.mission.settings
-    data = training_set(run, _sample_size(run, method))
-    model = _fit(run, method, data)
+    data = training_set(run, _sample_size(run, method), for_hybrid=method == "hybrid")
+    model = data.hybrid if method == "hybrid" else _fit(run, method, data)
     roles, outliers = model.feature_roles(), data.outliers
-    if isinstance(outliers, ResidualRule):
+    if isinstance(outliers, ResidualRule) and method != "hybrid":
         outliers = ResidualRule.fit(data.rows, model.predict(data.measurements))
     (folder / MODEL_PATH).parent.mkdir()
     Calibration(
@@ -50,9 +55,11 @@ def train(run: Run, method: str, folder: Path) -> None:
         time_shifts=data.shifts,
         outliers=outliers,
         features=data.survey.needed(roles),
+        watched=data.survey.watched,
         model=model,
     ).save(folder / MODEL_PATH)
-    write_feature_list(folder, feature_table(data.survey.findings, roles, _UNUSED[method]))
+    (folder / CHANGING_NAME).write_bytes(to_json(data.survey.changing))
+    write_feature_list(folder, feature_table(data.survey, roles, _UNUSED[method]))
     if isinstance(model, AnalyticModel):
         periods = analytic_report(
             model, data.survey.features, data.measurements.with_features(list(roles))
@@ -83,8 +90,6 @@ def _fit(run: Run, method: str, data: TrainingSet) -> AnyModel:
         neural = Neural(settings.neural, breaks, settings.seed, run.inputs.cache)
         return neural.fit(data.measurements, data.targets).model_
     housekeeping = data.measurements.with_features(data.survey.housekeeping)
-    if method == "hybrid":
-        return Hybrid(data.timeline, settings.seed).fit(housekeeping, data.targets).model_
     temperatures = _named(mission, data.survey, settings.analytic.temperatures)
     currents = {
         group: _named(mission, data.survey, patterns) for group, patterns in settings.groups.items()

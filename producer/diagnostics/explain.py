@@ -80,7 +80,7 @@ def _pool(mission: Mission, calibration: Calibration, workers: Workers) -> Measu
     rows = prepared.store.take(
         np.sort(random.permutation(np.flatnonzero(prepared.usable))[:_POOL_ROWS])
     )
-    (features,), _ = sample_features(inputs, calibration.features, rows, shifts, np.zeros(1, int))
+    features = sample_features(inputs, calibration.features, rows, shifts)
     return Measurements(
         rows.time, rows.readings, features.select(list(calibration.model.feature_roles()))
     )

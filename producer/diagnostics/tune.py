@@ -183,7 +183,7 @@ def _try(recipe: NeuralRecipe, data: TrainingSet, mission: Mission) -> Outcome:
     measurements, targets = data.measurements.on(validation), data.targets.on(validation)
     residuals = neural.predict(measurements).field - targets.reference
     # The first fit takes no vector from the poles, so its residual there is the natural signal.
-    natural = data.first.predict(measurements).field - targets.reference
+    natural = data.hybrid.predict(measurements).field - targets.reference
     poles = {
         "northern": targets.qd_latitude > POLAR_LATITUDE,
         "southern": targets.qd_latitude < -POLAR_LATITUDE,

@@ -1,11 +1,13 @@
 """One housekeeping column, and the features that it gives."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from platmag.arrays import Floats, Ints, evenly
 from platmag.producer.features.feature import FeatureSource, Filling
+from platmag.producer.features.memory import History
 from platmag.streams.channel import Continuous, States
 from platmag.streams.housekeeping import MAX_TEXT_STATES
 from platmag.streams.states import changes, few_levels
@@ -23,6 +25,22 @@ class HousekeepingColumn:
 
     def at(self, tai_us: Ints) -> Floats:
         return self.channel.at(tai_us + self.lookup_us if self.lookup_us else tai_us)
+
+    def features(
+        self, sources: list[FeatureSource], tai_us: Ints
+    ) -> Iterator[tuple[FeatureSource, Floats]]:
+        values, histories = self.at(tai_us), {}
+        for source in sources:
+            if not source.memory:
+                yield source, encode(source, self.labels, values)
+                continue
+            if source.state not in histories:
+                samples = encode(source, self.labels, self.channel.values)
+                histories[source.state] = History(self.channel, samples, tai_us + self.lookup_us)
+            yield (
+                source,
+                np.where(np.isnan(values), np.nan, histories[source.state].of(source.memory)),
+            )
 
     @property
     def filling(self) -> Filling:

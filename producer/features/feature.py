@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from platmag.arrays import Bools, Floats, Ints
+from platmag.producer.features.memory import Memory
 
 # Training's range is taken between these quantiles, so that a glitch does not stretch it.
 _RANGE_QUANTILES = (0.001, 0.999)
@@ -35,6 +36,7 @@ class FeatureSource:
     seen: tuple[str | float, ...] = ()
     """If given, the feature is 1 in any state but these. It only serves to flag such rows."""
     filling: Filling | None = None
+    memory: Memory | None = None
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,9 @@ class Scaling:
     """Values beyond `lowest` and `highest` are far outside what training saw, and are clipped."""
 
     @staticmethod
-    def of(known: Floats) -> "Scaling":
+    def of(known: Floats, *, whole_range: bool = False) -> "Scaling":
         low, high = np.quantile(known[:: max(1, len(known) // 20_000)], _RANGE_QUANTILES)
-        if low == high:
+        if low == high or whole_range:
             low, high = known.min(), known.max()
         margin = _FAR_IN_RANGES * (high - low)
         clipped = np.clip(known, low - margin, high + margin)
@@ -72,6 +74,13 @@ class Feature:
         """Far outside its range wherever it is 1."""
         source = replace(column, name=f"{column.name} in an unseen state", seen=seen)
         return Feature(source, Scaling(mean=0, std=1, lowest=0, highest=0))
+
+    @staticmethod
+    def of_departures(column: FeatureSource, constant: str | float) -> "Feature":
+        """Zero wherever a column has the one value that training saw."""
+        if isinstance(constant, str):
+            column, constant = replace(column, seen=(constant,)), 0
+        return Feature(column, Scaling(mean=constant, std=1, lowest=-1e30, highest=1e30))
 
 
 @dataclass(frozen=True)
@@ -130,6 +139,24 @@ class FeatureValues:
             {name: mask[rows] for name, mask in self.filled.items()},
             {name: mask[rows] for name, mask in self.far.items()},
         )
+
+    def copy(self) -> "FeatureValues":
+        return replace(self, values=self.values.copy())
+
+    def updated(self, other: "FeatureValues") -> "FeatureValues":
+        """With the other's features added, or written over these in place."""
+        is_new = np.array([name not in self._position for name in other.names], bool)
+        for name, values in zip(other.names, other.values, strict=True):
+            if name in self._position:
+                self[name][:] = values
+        filled, far = (
+            {name: mask for name, mask in ours.items() if name not in other.names} | theirs
+            for ours, theirs in ((self.filled, other.filled), (self.far, other.far))
+        )
+        values = (
+            np.concatenate([self.values, other.values[is_new]]) if is_new.any() else self.values
+        )
+        return FeatureValues(list(dict.fromkeys(self.names + other.names)), values, filled, far)
 
     def shrunk(self, rows: Bools) -> "FeatureValues":
         """As `on`, but within the same memory, which leaves this object unusable."""

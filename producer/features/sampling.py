@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints, Times, evenly
+from platmag.arrays import Bools, Floats, Ints, Times, evenly
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.features.column import HousekeepingColumn
 from platmag.producer.features.feature import Filling
@@ -37,6 +37,9 @@ class SampledColumn(Fitted):
     centre: float = 0.0
     about_centre: Array | None = None
     """Measurements are kept in single precision, and states exactly."""
+    constant: str | float | None = None
+    """The value of one that never changes in the sample."""
+    changes_elsewhere: bool = False
     rare_spells: list[Array] = []
     """When each state holds that the sample has few rows of."""
 
@@ -59,7 +62,11 @@ class SampledColumn(Fitted):
                 rare_spells=column.rare_spells(RARE_ROWS / len(values)),
             )
         if is_constant(values):
-            return sampled(dropped=CONSTANT)
+            if not column or np.isnan(value := float(np.fmax.reduce(values))):
+                return sampled(dropped=CONSTANT)
+            constant = column.labels[int(value)] if column.labels else value
+            changes = not is_constant(column.channel.values)
+            return sampled(dropped=CONSTANT, constant=constant, changes_elsewhere=changes)
         if column and column.discrete:
             codes = values.astype(np.float32) if column.labels else values
             return sampled(
@@ -69,6 +76,19 @@ class SampledColumn(Fitted):
         return sampled(
             states=[None], centre=centre, about_centre=(values - centre).astype(np.float32)
         )
+
+    def on(self, rows: Bools) -> "SampledColumn":
+        if self.about_centre is None:
+            return self
+        return self.model_copy(update={"about_centre": self.about_centre[rows]})
+
+    def padded(self, known: Bools) -> "SampledColumn":
+        """On more rows, of which its own are the `known` ones."""
+        if self.about_centre is None:
+            return self
+        values = np.full(len(known), np.nan, self.about_centre.dtype)
+        values[known] = self.about_centre
+        return self.model_copy(update={"about_centre": values})
 
     @property
     def seen(self) -> tuple[str | float, ...]:
@@ -86,14 +106,23 @@ class _Columns(Fitted):
 
 
 def sample_columns(
-    inputs: MissionInputs, workers: Workers, sample_time: Times, mission_time: Times, shifts: Shifts
+    inputs: MissionInputs,
+    workers: Workers,
+    sample_time: Times,
+    mission_time: Times,
+    shifts: Shifts,
+    only: set[tuple[str, str]] | None = None,
 ) -> Iterator[SampledColumn]:
+    """Of all columns, or `only` of some streams and names."""
+    sources = only and [inputs.telemetry.source(*each) for each in sorted(only)]
     for stream, reader in inputs.telemetry.readers.items():
         for name in reader.excluded:
             yield SampledColumn(stream=stream, name=name, dropped="excluded in the mission file")
     spread_time = mission_time[evenly(np.arange(len(mission_time)), _AVAILABILITY_ROWS)]
     task = partial(_batch_folder, inputs, utc_to_tai(sample_time), utc_to_tai(spread_time), shifts)
-    for folder in workers.map(task, inputs.telemetry.batches(), "Surveying the housekeeping"):
+    for folder in workers.map(
+        task, inputs.telemetry.batches(sources or None), "Surveying the housekeeping"
+    ):
         yield from _Columns.load(folder / _FILE).columns
 
 

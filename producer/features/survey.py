@@ -33,7 +33,10 @@ class FeatureSurvey:
     """The housekeeping's, and then those that platmag adds."""
     unseen: dict[tuple[str, str], Feature]
     """For each stream and column of several states, what marks a state that training lacks."""
-    rare_spells: list[Floats]
+    watched: list[Feature]
+    """For each column that never changed in training, how far it is from that value."""
+    changing: list[str]
+    """The names of those that change on other rows."""
     forced: list[str]
     """The features of the columns in `force`, which a method always keeps."""
 
@@ -57,9 +60,12 @@ def survey(
     """Scalings and all judgements of values come from `sample`, which holds training rows only."""
     forced = {(role, name) for role, each in telemetry.readers.items() for name in each.forced}
     screen, unseen = _Screen(sample, forced), {}
-    rare_spells = []
+    watched, changing = [], []
     for column in columns:
-        rare_spells += column.rare_spells
+        if column.constant is not None:
+            whole = replace(telemetry.source(column.stream, column.name), filling=column.filling)
+            watched.append(Feature.of_departures(whole, column.constant))
+            changing += [whole.name] * column.changes_elsewhere
         if column.dropped:
             screen.drop(telemetry.source(column.stream, column.name), column)
         elif column.discrete:
@@ -76,7 +82,9 @@ def survey(
             screen.drop(FeatureSource(name, ADDED, name), column)
         else:
             screen.consider(FeatureSource(name, ADDED, name), column, values)
-    found = FeatureSurvey(screen.findings, screen.features, unseen, rare_spells, screen.forced)
+    found = FeatureSurvey(
+        screen.findings, screen.features, unseen, watched, changing, screen.forced
+    )
     return found, screen.values()
 
 

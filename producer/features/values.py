@@ -6,39 +6,27 @@ from pathlib import Path
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints, Times
+from platmag.arrays import Floats, Times
 from platmag.indices import IndexSeries
 from platmag.producer.features.added import ADDED, added_features
 from platmag.producer.features.feature import Feature, FeatureValues
 from platmag.producer.features.telemetry import Batch
 from platmag.producer.preparation.inputs import MissionInputs
-from platmag.producer.preparation.rows import AlignedMonth, AlignedRows
+from platmag.producer.preparation.rows import AlignedRows
 from platmag.producer.preparation.shifts import Shifts
 from platmag.producer.preparation.workers import Workers
 from platmag.times import utc_to_tai
 
 
 def sample_features(
-    inputs: MissionInputs,
-    features: list[Feature],
-    rows: AlignedRows,
-    shifts: Shifts,
-    offsets_us: Ints,
-) -> tuple[list[FeatureValues], dict[str, list[str]]]:
-    """The values at each offset from the rows' times, and the features of each shift group."""
-    tai_us = (utc_to_tai(rows.time) + offsets_us[:, None]).ravel()
+    inputs: MissionInputs, features: list[Feature], rows: AlignedRows, shifts: Shifts
+) -> FeatureValues:
     found = _added(features, rows, inputs.f107)
-    groups: dict[str, list[str]] = {}
     sources = [feature.source for feature in features if feature.source.stream != ADDED]
-    for batch in inputs.telemetry.batches(sources):
-        for source, values, group in inputs.telemetry.evaluate(batch, sources, tai_us, shifts):
-            found[source.name] = values.reshape(len(offsets_us), -1)
-            if group:
-                groups.setdefault(group, []).append(source.name)
-    standardised = np.empty((len(offsets_us), len(features), len(rows)), np.float32)
-    for number, feature in enumerate(features):
-        standardised[:, number] = feature.scaling.standardise(found[feature.name])
-    return [FeatureValues.of(features, values) for values in standardised], groups
+    for source, values, _ in inputs.telemetry.evaluate_all(sources, utc_to_tai(rows.time), shifts):
+        found[source.name] = values
+    standardised = [feature.scaling.standardise(found[feature.name]) for feature in features]
+    return FeatureValues.of(features, np.reshape(standardised, (len(features), len(rows))))
 
 
 @dataclass(frozen=True)
@@ -74,10 +62,8 @@ class FeatureStore:
             )
         )
 
-    def load(
-        self, features: list[Feature], month: AlignedMonth, rows: AlignedRows
-    ) -> FeatureValues:
-        """On all the month's rows."""
+    def load(self, features: list[Feature], numbers: slice, rows: AlignedRows) -> FeatureValues:
+        """`numbers` counts `rows` through the whole mission."""
         added, values = (
             _added(features, rows, self.f107),
             np.empty((len(features), len(rows)), np.float32),
@@ -86,7 +72,7 @@ class FeatureStore:
             if feature.name in added:
                 row[:] = feature.scaling.standardise(added[feature.name])
             else:
-                row[:] = np.load(self._paths[feature.name], mmap_mode="r")[month.rows]
+                row[:] = np.load(self._paths[feature.name], mmap_mode="r")[numbers]
         return FeatureValues.of(features, values)
 
     def _write(

@@ -10,12 +10,12 @@ from pydantic import TypeAdapter
 
 from platmag.arrays import Bools, Ints, Times
 from platmag.errors import InputError
-from platmag.frames import nec_to_itrf, to_geocentric
+from platmag.frames import angle_along_orbit, nec_to_itrf, to_geocentric
 from platmag.producer.preparation.inputs import MissionInputs
 from platmag.producer.preparation.rows import AlignedMonth, RowStore
 from platmag.producer.preparation.workers import Workers
 from platmag.product.schema import LOW_LATITUDE
-from platmag.reference.magnetic_coordinates import magnetic_coordinates
+from platmag.reference.magnetic_coordinates import magnetic_coordinates, sun_direction_itrf
 from platmag.streams.track import DayCounts
 from platmag.times import utc_to_tai
 
@@ -36,6 +36,7 @@ class Prepared:
     time: Times
     usable: Bools
     """Quiet and unflagged."""
+    unflagged: Bools
     low_latitude: Bools
     orbit: Ints
 
@@ -54,7 +55,7 @@ def prepare(inputs: MissionInputs, workers: Workers) -> Prepared:
                 time = rows["time"]
                 quiet, b_flag = store.selected(time, rows["across_gap"])
                 low = np.abs(rows["qd_latitude"]) < LOW_LATITUDE
-                outlines.append((time, quiet & (b_flag == 0), low, rows["latitude"] >= 0))
+                outlines.append((time, quiet, b_flag == 0, low, rows["latitude"] >= 0))
             store.months.append(
                 AlignedMonth(folder / _ROWS_FILE, slice(first, first := first + len(time)))
             )
@@ -64,8 +65,18 @@ def prepare(inputs: MissionInputs, workers: Workers) -> Prepared:
             f"{inputs.mission.path}: no time has a reading, a position and an attitude together "
             f"({', '.join(reasons)}). Correct `files`, `time` or the columns of those streams."
         )
-    time, usable, low_latitude, northern = map(np.concatenate, zip(*outlines, strict=True))
-    return Prepared(store, counts, time, usable, low_latitude, orbit_numbers(time, northern))
+    time, quiet, unflagged, low_latitude, northern = map(
+        np.concatenate, zip(*outlines, strict=True)
+    )
+    return Prepared(
+        store,
+        counts,
+        time,
+        quiet & unflagged,
+        unflagged,
+        low_latitude,
+        orbit_numbers(time, northern),
+    )
 
 
 def orbit_numbers(time: Times, northern: Bools) -> Ints:
@@ -130,6 +141,7 @@ def _write_month(inputs: MissionInputs, month: np.datetime64, folder: Path) -> N
         track.time, latitude, longitude, radius_km
     )
     to_nec = nec_to_itrf(latitude, longitude).inv() * track.satellite_to_itrf
+    motion = track.position_km, track.velocity_km_s
     np.savez(
         folder / _ROWS_FILE,
         time=track.time,
@@ -139,6 +151,8 @@ def _write_month(inputs: MissionInputs, month: np.datetime64, folder: Path) -> N
         qd_latitude=qd_latitude,
         qd_longitude=qd_longitude,
         mlt=mlt,
+        orbit_angle=angle_along_orbit(*motion, np.array([0, 0, 1])).astype(np.float32),
+        sun_angle=angle_along_orbit(*motion, sun_direction_itrf(track.time)).astype(np.float32),
         q_satellite_to_nec=np.clip(to_nec.as_quat(canonical=True), -1, 1),
         readings=track.readings,
         core_nec=reference.core,

@@ -29,7 +29,7 @@ class MissionInputs:
         has_f107 = mission.settings.reference.f107
         self.f107 = read_f107(mission.reference_files("f107")) if has_f107 else None
         self.track = TrackReader(mission)
-        self.telemetry = Telemetry(mission, self.track.magnetometers)
+        self.telemetry = Telemetry.of(mission, self.track.magnetometers)
         self.records = records or input_records(mission, self.model.files)
         self._run = uuid4().hex
 

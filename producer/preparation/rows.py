@@ -25,6 +25,9 @@ class AlignedRows:
     qd_latitude: Floats
     qd_longitude: Floats
     mlt: Floats
+    orbit_angle: Floats
+    sun_angle: Floats
+    """Along the orbit, in radians: from its northernmost point, and from that nearest the Sun."""
     q_satellite_to_nec: Floats
     readings: Floats
     """Shape (rows, sensors, 3), in each sensor's own axes; NaN where a sensor gave none."""

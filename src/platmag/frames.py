@@ -67,6 +67,14 @@ def lvlh_to_itrf(position_km: Floats, velocity_km_s: Floats) -> Rotation:
     return Rotation.from_matrix(np.stack([np.cross(y, z), y, z], axis=-1), assume_valid=True)
 
 
+def angle_along_orbit(position_km: Floats, velocity_km_s: Floats, toward: Floats) -> Floats:
+    """In radians, since the satellite came nearest to a direction. All three are Earth-fixed."""
+    up = unit_vectors(position_km)
+    forward = np.cross(unit_vectors(np.cross(up, velocity_km_s + spin_velocity(position_km))), up)
+    angle: Floats = np.arctan2(-(forward * toward).sum(axis=1), (up * toward).sum(axis=1))
+    return angle
+
+
 def lengths(vectors: Floats) -> Floats:
     """Length along the last axis."""
     length: Floats = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))

@@ -32,6 +32,9 @@ class ThreeSigmaRule(Fitted):
         return ThreeSigmaRule(mountings=mountings, limits_nt=limits)
 
     def flag(self, rows: AlignedRows, prediction: Prediction) -> Bools:
+        return self.beyond(rows)
+
+    def beyond(self, rows: AlignedRows) -> Bools:
         orbit = orbit_numbers(rows.time, rows.latitude >= 0)
         beyond = np.abs(_residuals(rows, self.mountings)) > self.limits_nt
         return np.isin(orbit, orbit[beyond.any(axis=1)])

@@ -1,138 +1,169 @@
-"""Greedy selection of housekeeping terms.
+"""Choose housekeeping terms, a few in each round, by the solver's one rule.
 
-Each step takes the term that most lowers the training error, and keeps it only if the error on
-days left out of the fit falls too. Plain features come first, then bends and products. Terms
-that later ones made needless are dropped at the end.
+First on the rows where the reference is the truth. Then on all observations, for sources that
+those rows never see; such a source must also stand out from nature where it acts.
 """
+
+from collections.abc import Hashable
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats, Ints, evenly
-from platmag.frames import unit_vectors
-from platmag.producer.calibration.data import Targets
-from platmag.producer.calibration.linear.bends import HingeProposals
-from platmag.producer.calibration.linear.folds import Attempt, Folds
-from platmag.producer.calibration.linear.ranking import Ranking, Unexplained
-from platmag.producer.calibration.linear.terms import Factor, Shape, Term, features_of, shape_values
-from platmag.producer.features.feature import FeatureValues
+from platmag.arrays import Floats, Ints, evenly
+from platmag.producer.calibration.adjustment import Adjustment
+from platmag.producer.calibration.linear.proposals import (
+    Proposals,
+    likely_causes,
+    main_directions,
+    plain_offsets,
+)
+from platmag.producer.calibration.linear.terms import Factor, Term, features_of
+from platmag.producer.calibration.solver.blocks import Block
+from platmag.producer.calibration.solver.keeping import Trial, price
+from platmag.producer.calibration.solver.observations import Observations
+from platmag.producer.calibration.solver.weights import SHARP_S
+from platmag.producer.features.pool import FeaturePool
+from platmag.producer.preparation.shifts import Shifts
 
-_MOST_COLUMNS = 300
-_ROWS_PER_COLUMN = 25
-_PATIENCE = 10
-_MIN_IMPROVEMENT = 4e-4
-"""Share of the validation error that each column must remove."""
-_MIN_IMPROVEMENT = 4e-4
-"""Share of the validation error that each column must remove."""
-_EARLY_IMPROVEMENT = 5e-3
-"""While a large effect is unexplained, weaker terms are mostly stand-ins for it."""
+_MOST_COLUMNS, _ROWS_PER_COLUMN = 300, 25
+_MOST_ROUNDS, _PATIENCE = 5, 10
+_MEMORY_ROWS = 20_000
 _FILL_COST = 0.5
-"""A term must gain this much more for each share of the rows that it newly marks as filled."""
-_POLAR_RATIO = 2.0
-_AURORAL_RATIO, _AURORAL_SHARE_ALONG = 3.0, 0.1
-_POLAR_ROWS = 5000
+"""A term must remove this share of the misfit for each share of the rows that it marks as filled."""
 
 
-def select_terms(
-    base: Floats,
-    field: Floats,
-    wanted: Floats,
-    weights: Floats,
-    features: FeatureValues,
-    rows: Ints,
-    targets: Targets,
-    rounds: int,
-) -> list[Term]:
-    """Terms that help `base` explain `wanted`. The arrays are on `rows` of `features`.
+class Selection:
+    def __init__(self, adjustment: Adjustment, pool: FeaturePool, forced: list[str]) -> None:
+        self._fit, self._pool = adjustment, pool
+        self.forced = [Term((Factor(name),), "offset") for name in forced]
+        self._unseen: set[Term] = set()
+        """Terms that the trusted rows alone would not keep."""
+        adjustment.blocks |= {term: adjustment.series_of(term) for term in self.forced}
 
-    `rounds` is how often bends and products are proposed.
-    """
-    if not features.names or len(np.unique(targets.fold[targets.low_latitude])) < 2:
-        return []
-    search = _TermSearch(base, field, wanted, weights, features, rows, targets)
-    search.extend([(Factor(name),) for name in features.names], _EARLY_IMPROVEMENT)
-    bends = HingeProposals(search.low_features)
-    for number in range(rounds):
-        shapes = bends.propose(search.terms, search.state.residuals, any_pair=number < 2)
-        if not search.extend(shapes, _MIN_IMPROVEMENT if number else _EARLY_IMPROVEMENT) and number:
-            break
-    return search.pruned()
+    @property
+    def doubtful(self) -> list[Hashable]:
+        return [term for term in self._fit.terms[::-1] if term not in self.forced]
 
+    def extend(self, shifts: Shifts, *, with_memory: bool = False) -> bool:
+        """True if it took up a new memory of some column."""
+        fit = self._fit
+        if not fit.measurements.features.names:
+            return False
+        memories = self._remember(shifts) if with_memory else []
+        self._choose()
+        self._pool.refresh(features_of(fit.terms), shifts)
+        fit.use_features(self._pool.values)
+        return bool(set(memories) & set(features_of(fit.terms)))
 
-class _TermSearch:
-    def __init__(
-        self,
-        base: Floats,
-        field: Floats,
-        wanted: Floats,
-        weights: Floats,
-        features: FeatureValues,
-        rows: Ints,
-        targets: Targets,
-    ) -> None:
-        low = np.flatnonzero(targets.low_latitude)
-        low = low[np.argsort(targets.fold[low], kind="stable")]
-        high = evenly(np.flatnonzero(~targets.low_latitude), _POLAR_ROWS)
-        self.low_features, self._high_features = features.on(rows[low]), features.on(rows[high])
-        self._low_field, self._high_field = field[low], field[high]
-        self._root = np.sqrt(weights[low])[:, None]
-        self._gaps = features.filled
-        self._filled: Bools = np.zeros(features.values.shape[1], bool)
-        self._limit = base.shape[1] + min(_MOST_COLUMNS, len(low) // _ROWS_PER_COLUMN)
-        self.state = Unexplained(wanted[low] * self._root, self._limit)
-        self._folds = Folds(targets.fold[low], wanted[low] * self._root, len(high), self._limit)
-        self.state.add(base[low] * self._root)
-        self._folds.keep(self._folds.attempt(base[low] * self._root, base[high]))
-        self.terms: list[Term] = []
-        self._columns: list[Ints] = []
-        self._needed: list[float] = []
+    def _remember(self, shifts: Shifts) -> list[str]:
+        """Of the columns in use, and of those whose value or trend best matches the misfit."""
+        fit, features = self._fit, self._pool.values
+        levels = fit.observations()[0]
+        levels = levels[fit.targets.trusted[levels.rows]]
+        pull = levels.weights @ levels.misfit
+        likely = likely_causes(features, levels.rows, pull, fit.windows.rows(SHARP_S / 2))
+        some = evenly(np.arange(len(levels)), _MEMORY_ROWS)
+        pull = main_directions(pull[some])
+        names = list(dict.fromkeys(features_of(fit.terms) + likely))
+        memories = self._pool.remember(
+            names, levels.rows[some], pull / pull.std(), price(0), shifts
+        )
+        fit.use_features(self._pool.values)
+        return memories
 
-    def extend(self, shapes: list[Shape], least_share: float) -> bool:
-        """Add the best of these shapes' terms while they help. True if any did."""
-        ranking = Ranking(shapes, self.low_features, self._low_field, self._root, self.state)
-        count, rejections = len(self.terms), 0
-        while rejections < _PATIENCE and self._folds.width + 3 <= self._limit:
-            term, share = ranking.take_best()
-            if share < least_share:
+    def _choose(self) -> None:
+        fit = self._fit
+        trusted = np.flatnonzero(fit.targets.trusted)
+        proposals = Proposals(fit.measurements.features.on(trusted), fit.field[trusted])
+        for number in range(_MOST_ROUNDS):
+            levels = fit.observations()[0]
+            levels = levels[fit.targets.trusted[levels.rows]]
+            pull = np.zeros((len(fit.field), 3, fit.sensors))
+            pull[levels.rows] = levels.weights @ levels.misfit
+            seen = [term for term in fit.terms if term not in self._unseen]
+            new = proposals.of(seen, pull[trusted], any_pair=number < 2)
+            if not self._round([levels], seen, new, seen) and (number or seen):
                 break
-            columns = self._root * term.columns(
-                shape_values(term.shape, self.low_features), self._low_field
-            )
-            if self._accept(term, columns):
-                ranking.add(columns)
-                rejections = 0
+        tables, seen = fit.observations(), set(fit.terms) - self._unseen
+        new = plain_offsets(fit.measurements.features, tables)
+        self._round(tables, fit.terms, new, [term for term in fit.terms if term not in seen])
+        if unseen := set(fit.terms) - seen - set(self.forced):
+            tables = fit.observations()
+            fit.drop(term for term in unseen if not self._stands_out(term, tables))
+        self._unseen = unseen & set(fit.terms)
+
+    def _round(
+        self, tables: list[Observations], terms: list[Term], new: list[Term], doubtful: list[Term]
+    ) -> int:
+        """Refit with `terms`, add the best of `new`, and drop those of `doubtful` that are then
+        needless. Returns how many were added."""
+        fit = self._fit
+        inside: list[Hashable] = [*(key for key in fit.series if not isinstance(key, Term)), *terms]
+        new = [term for term in new if term not in fit.blocks]
+        blocks: dict[Hashable, Block] = {key: fit.narrowed(key) for key in inside}
+        blocks |= {term: fit.series_of(term) for term in new}
+        equations = fit.equations(blocks, tables)
+        trial = Trial(equations, equations.penalty, equations.places_of(inside))
+        places = equations.places
+        total = (
+            sum(np.vdot(each.misfit, each.weights @ each.misfit) for each in tables) / fit.sensors
+        )
+
+        def earns_its_place(term: Term) -> bool:
+            others = [key for key in inside if isinstance(key, Term) and key != term]
+            more_filled = self._filled([*others, term]) - self._filled(others)
+            return trial.surplus(places[term]) > _FILL_COST * more_filled * total
+
+        room = min(_MOST_COLUMNS, int(fit.targets.trusted.sum()) // _ROWS_PER_COLUMN)
+        room -= sum(term.width for term in fit.terms)
+        added, failures = [], 0
+        while new and room > 0 and failures < _PATIENCE:
+            worth = self._worth(trial, [places[term] for term in new])
+            if not worth.any():
+                break
+            best = new.pop(int(np.argmax(worth)))
+            if earns_its_place(best):
+                trial.sweep.toggle(places[best])
+                inside.append(best)
+                added.append(best)
+                room, failures = room - best.width, 0
             else:
-                rejections += 1
-        return len(self.terms) > count
+                failures += 1
+        doubtful = [term for term in [*doubtful, *added] if term not in self.forced]
+        order = np.argsort(self._worth(trial, [places[term] for term in doubtful]), kind="stable")
+        for term in (doubtful[number] for number in order):
+            if not earns_its_place(term):
+                trial.sweep.toggle(places[term])
+                inside.remove(term)
+                fit.drop([term])
+        coefficients = trial.sweep.coefficients
+        fit.blocks |= {key: blocks[key] for key in added if key in inside}
+        fit.coefficients |= {key: coefficients[places[key]] for key in inside}
+        return len(set(added) & set(inside))
 
-    def pruned(self) -> list[Term]:
-        return [self.terms[number] for number in self._folds.prune(self._columns, self._needed)]
+    def _worth(self, trial: Trial, places: list[Ints]) -> Floats:
+        """The chi-square that each removes beyond its price, per coefficient; at least zero."""
+        sizes, worth = np.array([len(each) for each in places]), np.zeros(len(places))
+        for size in np.unique(sizes):
+            alike = np.flatnonzero(sizes == size)
+            removed = (
+                trial.sweep.worth(np.array([places[each] for each in alike])) / self._fit.sensors
+            )
+            worth[alike] = np.maximum(removed - price(size * self._fit.sensors), 0) / size
+        return worth
 
-    def _accept(self, term: Term, columns: Floats) -> bool:
-        polar = term.columns(shape_values(term.shape, self._high_features), self._high_field)
-        attempt = self._folds.attempt(columns, polar)
-        filled = self._filled
-        for name in features_of([term]):
-            filled = filled | self._gaps.get(name, filled)
-        needed = _MIN_IMPROVEMENT * term.width
-        fill_cost = _FILL_COST * float(filled.mean() - self._filled.mean())
-        # A term that acts mostly near the poles is extrapolated to where it cannot be told from
-        # the aurora, so it needs far stronger evidence.
-        caution = max(1, attempt.polar_ratio / _POLAR_RATIO) ** 3
-        if attempt.polar_ratio > _AURORAL_RATIO and self._only_turns_the_field(attempt):
-            return False
-        if 1 - attempt.error / self._folds.error <= needed * caution + fill_cost:
-            return False
-        if not self._folds.most_agree(attempt):
-            return False
-        self.terms.append(term)
-        self._columns.append(np.arange(self._folds.width, attempt.width))
-        self._needed.append(needed + fill_cost)
-        self._folds.keep(attempt)
-        self._filled = filled
-        return True
+    def _filled(self, terms: list[Term]) -> float:
+        gaps = self._fit.measurements.features.filled
+        masks = [gaps[name] for name in features_of(terms) if name in gaps]
+        return float(np.logical_or.reduce(masks).mean()) if masks else 0.0
 
-    def _only_turns_the_field(self, attempt: Attempt) -> bool:
-        """As field-aligned currents do, and as a copy of their signal in the telemetry would."""
-        change = attempt.polar_change.reshape(len(self._high_field), -1, 3).mean(axis=1)
-        along = np.einsum("ni,ni->n", change, unit_vectors(self._high_field))
-        return bool(along @ along < _AURORAL_SHARE_ALONG * np.sum(change**2))
+    def _stands_out(self, term: Term, tables: list[Observations]) -> bool:
+        """Whether it is larger than what remains, where it acts. A column that only tracks some
+        natural current explains a small part of a large residual."""
+        effect = np.moveaxis(self._fit.blocks[term].effect(self._fit.coefficients[term]), 0, -1)
+        margin = 0.0
+        for table in tables:
+            own = np.moveaxis(table.of(effect), -1, 0)
+            weighted = table.weights @ own
+            size, left = (np.einsum("nis,nis->n", weighted, each) for each in (own, table.misfit))
+            margin += size @ size - left @ left
+        return margin > 0

@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from platmag.arrays import Floats, Times
+from platmag.arrays import Floats, Ints, Times
 from platmag.producer.calibration.robust import with_constant
-from platmag.producer.calibration.timeline import Timeline, hats
+from platmag.producer.calibration.timeline import Timeline, time_hats
 from platmag.producer.features.feature import FeatureValues
 
 PRODUCTS = [axes for degree in (2, 3) for axes in combinations_with_replacement(range(3), degree)]
@@ -76,8 +76,15 @@ def base_columns(field: Floats, time: Times, timeline: Timeline) -> Floats:
         products[product] = products[product[:-1]] * axes[product[-1]]
     columns += [products[product] for product in PRODUCTS]
     if timeline.drift_knots:
-        columns += [linear * hat for hat in hats(timeline.drift_knots, time).toarray().T[1:]]
+        columns += [linear * hat for hat in time_hats(timeline.drift_knots, time).toarray().T[1:]]
     return np.vstack(columns).T
+
+
+def base_families(timeline: Timeline) -> Ints:
+    """For each base column: -1 for a period's own, then the two degrees, and the two drifts."""
+    pieces = max(len(timeline.drift_knots) - 1, 0)
+    degrees = [len(product) - 2 for product in PRODUCTS]
+    return np.array([-1] * 4 * timeline.periods + degrees + [2, 3, 3, 3] * pieces)
 
 
 def design_matrix(

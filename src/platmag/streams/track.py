@@ -49,6 +49,8 @@ class Track:
     readings: Floats
     """Shape (rows, sensors, 3), nT, in each sensor's own axes; NaN where a sensor gave none."""
     position_km: Floats
+    velocity_km_s: Floats
+    """Both are Earth-fixed."""
     satellite_to_itrf: Rotation
     across_gap: Bools
     counts: dict[date, DayCounts]
@@ -125,9 +127,8 @@ class TrackReader:
         ledger.leave_out(LEAP_SECOND, in_leap_second)
         ledger.leave_out(NO_READING, np.isfinite(readings[:, :, 0]).sum(axis=1) == 0)
         ledger.leave_out(REPEATED_TIME, self._repeats(window, tai_us, readings, ledger.kept))
-        position, to_itrf, across_gap = self._place(tai_us, ledger)
-        kept = ledger.kept
-        return Track(time[kept], readings[kept], position, to_itrf, across_gap, ledger.counts())
+        place = self._place(tai_us, ledger)
+        return Track(time[ledger.kept], readings[ledger.kept], *place, ledger.counts())
 
     def _repeats(self, window: Window, tai_us: Ints, readings: Floats, kept: Bools) -> Bools:
         """Rows whose time an earlier row has. A clock too coarse for its readings is refused."""
@@ -147,10 +148,10 @@ class TrackReader:
             )
         return repeats
 
-    def _place(self, tai_us: Ints, ledger: _Ledger) -> tuple[Floats, Rotation, Bools]:
-        """Position, attitude and gap flag of the kept rows. Rows that lack either are left out."""
+    def _place(self, tai_us: Ints, ledger: _Ledger) -> tuple[Floats, Floats, Rotation, Bools]:
+        """Position, velocity, attitude and gap flag. Rows that lack one are left out."""
         if not ledger.kept.any():
-            return np.empty((0, 3)), Rotation.identity(0), np.empty(0, bool)
+            return np.empty((0, 3)), np.empty((0, 3)), Rotation.identity(0), np.empty(0, bool)
         path = self.orbit.at(tai_us)
         ledger.leave_out(NO_POSITION, np.isnan(path.position_km[:, 0]))
         across_gap, measured = path.across_gap, None
@@ -164,4 +165,4 @@ class TrackReader:
         if to_itrf is None or self._settings.attitude.frame == "lvlh":
             frame = lvlh_to_itrf(path.position_km[kept], path.velocity_km_s[kept])
             to_itrf = frame if measured is None else frame * measured
-        return path.position_km[kept], to_itrf, across_gap[kept]
+        return path.position_km[kept], path.velocity_km_s[kept], to_itrf, across_gap[kept]

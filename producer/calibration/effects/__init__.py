@@ -1,0 +1,1 @@
+"""Blocks that follow the orbit and the calendar, and need no housekeeping."""

@@ -1,0 +1,84 @@
+"""A pointing error that repeats from orbit to orbit: a small turn, which adds angle x field.
+
+It has harmonics of the angle from the Sun, as heating and blinded sensors give, and of the angle
+from the pole, as the Earth's flattening gives. Both may drift.
+"""
+
+from datetime import datetime
+
+import numpy as np
+import scipy.fft
+import scipy.linalg
+import scipy.sparse
+from scipy.interpolate import BSpline
+
+from platmag.arrays import Floats, Ints
+from platmag.producer.calibration.alignment import FIELD_SCALE_NT
+from platmag.producer.calibration.fitted import Array, Fitted
+from platmag.producer.calibration.solver.blocks import Patterns, outer_rows, sparse_rows
+from platmag.producer.calibration.timeline import time_hats
+from platmag.producer.preparation.rows import AlignedRows
+
+_SUN_SPLINES, _ORBIT_SPLINES = 48, 12
+_DAYS_A_KNOT, _MOST_KNOTS = 6, 10
+
+
+class Pointing(Fitted):
+    knots: list[datetime]
+    """The error runs straight between these, and holds beyond them."""
+    angles: Array
+    """Shape (splines and knots, 3, 1 + draws), in units of 1 / 50,000 radians.
+
+    The fit, and then errors that it may have.
+    """
+
+    def corrections(self, rows: AlignedRows, field: Floats) -> Floats:
+        """Shape (rows, 3, 1 + draws), in nT."""
+        block = Patterns(_turns(field), _basis(self.knots, rows))
+        return block.effect(self.angles.reshape(block.size, -1))
+
+
+def pointing_block(rows: AlignedRows) -> tuple[Patterns, list[datetime]]:
+    """Each octave of harmonics about each axis, steady or drifting, has its own prior."""
+    days = np.unique(rows.time.astype("M8[D]"))
+    count = min(2 + len(days) // _DAYS_A_KNOT, _MOST_KNOTS)
+    knots = np.unique(rows.time[np.linspace(0, len(rows) - 1, count).astype(int)]).tolist()
+    drifts = scipy.fft.idct(np.eye(len(knots)), axis=0, norm="ortho")
+    mixings, families = [], []
+    for kind, splines in enumerate((_SUN_SPLINES, _ORBIT_SPLINES)):
+        harmonic = np.arange(1, splines * 5 // 12)
+        angle = 2 * np.pi * np.arange(splines)[:, None] / splines * harmonic
+        mixings.append(np.kron(np.hstack([np.cos(angle), np.sin(angle)]), drifts))
+        octave, pace = _octave(np.tile(harmonic, 2) - 1), np.minimum(np.arange(len(knots)), 2)
+        grid = np.broadcast_arrays(kind, octave[:, None, None], pace[:, None], np.arange(3))
+        families.append(np.stack(grid, axis=-1).reshape(-1, 4))
+    block = Patterns(
+        _turns(rows.reference_satellite),
+        _basis(knots, rows),
+        scipy.linalg.block_diag(*mixings),
+        families=np.unique(np.concatenate(families), axis=0, return_inverse=True)[1],
+        common=True,
+    )
+    return block, knots
+
+
+def _octave(numbers: Ints) -> Ints:
+    return np.asarray(np.log2(np.maximum(numbers, 1)), int)
+
+
+def _turns(field: Floats) -> Floats:
+    return np.cross(np.eye(3), field[:, None] / FIELD_SCALE_NT)
+
+
+def _basis(knots: list[datetime], rows: AlignedRows) -> scipy.sparse.csr_array:
+    values, columns = [], []
+    for angle, count, first in (
+        (rows.sun_angle, _SUN_SPLINES, 0),
+        (rows.orbit_angle, _ORBIT_SPLINES, _SUN_SPLINES),
+    ):
+        place = np.asarray(angle, float) / (2 * np.pi) % 1 * count
+        splines = BSpline.design_matrix(place, np.arange(-3.0, count + 4), 3)
+        values.append(splines.data.reshape(-1, 4))
+        columns.append(first + splines.indices.reshape(-1, 4) % count)
+    around = sparse_rows(np.hstack(values), np.hstack(columns), _SUN_SPLINES + _ORBIT_SPLINES)
+    return outer_rows(around, time_hats(knots, rows.time))

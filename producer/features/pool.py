@@ -1,0 +1,88 @@
+"""The features that a fit may choose from, on its rows. It can read them again, and add memories."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from platmag.arrays import Floats, Ints, Times
+from platmag.producer.features.feature import Feature, FeatureSource, FeatureValues, Scaling
+from platmag.producer.features.memory import Memory
+from platmag.producer.features.telemetry import Telemetry
+from platmag.producer.preparation.shifts import Shifts
+from platmag.times import utc_to_tai
+
+_BEST_OF_A_COLUMN = 4
+
+
+class FeaturePool:
+    def __init__(
+        self, telemetry: Telemetry, features: dict[str, Feature], values: FeatureValues, time: Times
+    ) -> None:
+        """`features` gains the memories, and `values` is changed in place."""
+        self._telemetry, self._tai_us = telemetry, utc_to_tai(time)
+        self.features, self.values = features, values
+
+    def read(
+        self, names: list[str], shifts: Shifts, offsets_us: Ints
+    ) -> tuple[list[FeatureValues], dict[str, list[str]]]:
+        """The values at each offset from the rows' times, and the features of each shift group."""
+        features = [self.features[name] for name in names]
+        standardised = np.empty((len(offsets_us), len(features), len(self._tai_us)), np.float32)
+        groups, tai_us = defaultdict(list), (self._tai_us + offsets_us[:, None]).ravel()
+        sources = [feature.source for feature in features]
+        for source, values, group in self._telemetry.evaluate_all(sources, tai_us, shifts):
+            own = self.features[source.name].scaling.standardise(values)
+            standardised[:, names.index(source.name)] = own.reshape(len(offsets_us), -1)
+            if group:
+                groups[group].append(source.name)
+        return [FeatureValues.of(features, values) for values in standardised], dict(groups)
+
+    def refresh(self, names: list[str], shifts: Shifts) -> None:
+        self.values = self.values.updated(self.read(names, shifts, np.zeros(1, int))[0][0])
+
+    def remember(
+        self, names: list[str], rows: Ints, pull: Floats, least: float, shifts: Shifts
+    ) -> list[str]:
+        """Add the memories of these features that best match `pull` (rows, any), and name them.
+
+        The match is a chi-square if the columns of `pull` have unit variance.
+        """
+        offered = {
+            each.name: each for name in names for each in self._memories(self.features[name])
+        }
+        sources = [source for name, source in offered.items() if name not in self.features]
+        ranked = defaultdict(list)
+        for source, values, _ in self._telemetry.evaluate_all(sources, self._tai_us[rows], shifts):
+            if (known := np.isfinite(values)).any():
+                centred = np.where(known, values - values[known].mean(), 0)
+                match = np.square(centred @ pull).sum() / (centred @ centred + 1e-300)
+                ranked[source.stream, source.column].append((match, source))
+        chosen = []
+        for own in ranked.values():
+            best = sorted((each for each in own if each[0] > least), key=lambda each: -each[0])
+            kept = [source for _, source in best[:_BEST_OF_A_COLUMN]]
+            # The two sides of an angle belong together.
+            angles = [source for _, source in own if source.memory and source.memory.is_angle]
+            chosen += dict.fromkeys(kept + angles * bool(set(kept) & set(angles)))
+        new, standardised = [], []
+        for source, values, _ in self._telemetry.evaluate_all(chosen, self._tai_us, shifts):
+            new.append(Feature(source, Scaling.of(values[np.isfinite(values)], whole_range=True)))
+            standardised.append(new[-1].scaling.standardise(values))
+        if new:
+            self.features |= {feature.name: feature for feature in new}
+            self.values = self.values.updated(FeatureValues.of(new, np.array(standardised)))
+        return [feature.name for feature in new]
+
+    def _memories(self, feature: Feature) -> list[FeatureSource]:
+        source, scaling = feature.source, feature.scaling
+        if source.memory:
+            memories, name = (
+                source.memory.neighbours,
+                source.name.removesuffix(f" ({source.memory})"),
+            )
+        else:
+            values, name = self.values[source.name], source.name
+            is_state = source.state is not None or len(np.unique(values[::17])) <= 2
+            memories = Memory.offered(scaling.std, np.ptp(values) * scaling.std, is_state=is_state)
+        return [replace(source, name=f"{name} ({each})", memory=each) for each in memories]
