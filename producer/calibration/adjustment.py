@@ -152,7 +152,11 @@ class Adjustment:
         if any(isinstance(block, Patterns) for block in blocks.values()):
             tables[:1] = tables[0].averaged(self.windows.rows(_SMOOTH_S) | 1, self.windows.paired)
         if not doubtful:
-            tables = [replace(each, fold=np.arange(len(each)) * 2 // len(each)) for each in tables if len(each)]
+            tables = [
+                replace(each, fold=np.arange(len(each)) * 2 // len(each))
+                for each in tables
+                if len(each)
+            ]
         equations = self.equations(blocks, tables)
         penalty = narrowed_penalty(equations)
         self.priors_nt |= {key: penalty[place] ** -0.5 for key, place in equations.places.items()}

@@ -50,7 +50,7 @@ class Memory:
             widths = tuple(std * each for each in _WIDTHS)
             sizes |= {"rate": _RATES_S, "stop": widths, "relay": widths}
             turns = tuple(
-                unit for unit in (1.0, np.pi / 180) if 2 < span * unit and (unit < 1 or span < 7)
+                unit for unit in (1.0, np.pi / 180) if span * unit > 2 and (unit < 1 or span < 7)
             )
             sizes |= {"sine": turns, "cosine": turns}
         return [Memory(kind, size) for kind, own in sizes.items() for size in own]

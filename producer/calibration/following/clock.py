@@ -50,7 +50,9 @@ def follow_clock(series: ResidualSeries, rate: Floats, northward: Bools) -> Foll
         fit = _ClockFit(series, rate, begun, series_as_fitted)
     gains = [fit.gains(wander, northward) for wander in _WANDERS_S]
     # The stiffest clock that is not clearly worse than a freer one.
-    best = next(n for n, own in enumerate(gains) if all(surplus(each - own, 1) <= 0 for each in gains[n:]))
+    best = next(
+        n for n, own in enumerate(gains) if all(surplus(each - own, 1) <= 0 for each in gains[n:])
+    )
     if surplus(gains[best], 2 + len(begun)) <= 0:
         return None
     wander = _WANDERS_S[best]

@@ -61,8 +61,6 @@ def find_load(series: ResidualSeries, sensors: int) -> tuple[Load, LoadStates] |
     """The one whose jumps are the most common, if there is one."""
     weights = series.jump_weights(alone=False)
     rows = series.sharpest(weights, CERTAIN / 3)
-    import os
-    if os.environ.get("V"): print("peaks", len(rows), len(rows) and _commonest(series.jumps[rows], weights[rows]))
     if len(rows) < _FEWEST_SWITCHES:
         return None
     vector = _commonest(series.jumps[rows], weights[rows])
@@ -74,7 +72,6 @@ def find_load(series: ResidualSeries, sensors: int) -> tuple[Load, LoadStates] |
     orbits = np.arange(0, len(series.values), series.windows.rows(ORBIT_S))
     for more in range(2, _MOST_STATES + 1):
         found = fit.states(more, rate)
-        if os.environ.get("V"): print(more, 2*(found.likelihood-best.likelihood).sum(), found.switches, found.variance.mean(), found.mean.var())
         if surplus(2 * np.add.reduceat(found.likelihood - best.likelihood, orbits), 3) <= 0:
             break
         best, count = found, more

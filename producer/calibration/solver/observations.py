@@ -48,9 +48,17 @@ class Observations:
         first = first[np.diff(first, append=len(self)) == width]
         members, middle = first[:, None] + np.arange(width), self[first + width // 2]
         # The strength is averaged apart, since the field turns from row to row.
-        strength = np.einsum("ni,nis->ns", self.weights.direction, self.misfit)[members].mean(axis=1)
+        strength = np.einsum("ni,nis->ns", self.weights.direction, self.misfit)[members].mean(
+            axis=1
+        )
         misfit, direction = self.misfit[members].mean(axis=1), middle.weights.direction
-        misfit += direction[:, :, None] * (strength - np.einsum("ni,nis->ns", direction, misfit))[:, None]
-        along, across = (width * each[members].min(axis=1) for each in (self.weights.along, self.weights.across))
-        means = replace(middle, misfit=misfit, weights=Weights.of(direction, along, across), width=width)
+        misfit += (
+            direction[:, :, None] * (strength - np.einsum("ni,nis->ns", direction, misfit))[:, None]
+        )
+        along, across = (
+            width * each[members].min(axis=1) for each in (self.weights.along, self.weights.across)
+        )
+        means = replace(
+            middle, misfit=misfit, weights=Weights.of(direction, along, across), width=width
+        )
         return [means, self[np.setdiff1d(number, members, assume_unique=True)]]
