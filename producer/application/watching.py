@@ -20,11 +20,11 @@ def disturbed_by(
     if not moving or usable.sum() < MIN_ROWS:
         return flagged
     series = ResidualSeries.of(rows[usable], prediction.field[usable])
-    levels = series.weights.in_storms(series.windows, rows.quiet[usable], rows.dst[usable])
+
     tables = [
         (weights.matrices.reshape(-1, 9), weights @ residual)
         for weights, residual in (
-            (levels, series.values),
+            (series.lasting_weights, series.values),
             (series.change_weights, changes(series.values)),
         )
     ]
@@ -32,9 +32,9 @@ def disturbed_by(
     for values in moving:
         own: Floats = values[usable].astype(float)
         pairs = list(zip((own, changes(own)), tables, strict=True))
-        gram = sum(column**2 @ matrices for column, (matrices, _) in pairs).reshape(3, 3)
+        gram = np.sum([column**2 @ matrices for column, (matrices, _) in pairs], axis=0)
         right = sum(column @ pull for column, (_, pull) in pairs)
-        vector = np.linalg.lstsq(gram, right)[0]
+        vector = np.linalg.lstsq(gram.reshape(3, 3), right)[0]
         if vector @ right > CERTAIN:
             flagged |= np.abs(values) * lengths(vector) > error
     return flagged

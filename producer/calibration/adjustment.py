@@ -123,7 +123,7 @@ class Adjustment:
         whole = np.ones(len(self.field), bool)
         for name in features_of(self.terms):
             whole &= ~(features.filled.get(name, ~whole) | features.far.get(name, ~whole))
-        return self.present.any(axis=1) & (whole | (whole.mean() < 0.5))
+        return np.asarray(self.present.any(axis=1) & (whole | (whole.mean() < 0.5)))
 
     def observations(self) -> list[Observations]:
         """The levels, and the changes. An absent sensor is given the others' misfit."""

@@ -12,11 +12,16 @@ from platmag.producer.calibration.adjustment import BASE, Adjustment
 from platmag.producer.calibration.alignment import fit_alignments
 from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.data import MIN_ROWS, Measurements, Targets
-from platmag.producer.calibration.effects.nature import daytime_currents, polar_currents
+from platmag.producer.calibration.effects.nature import (
+    daytime_currents,
+    daytime_strength,
+    polar_currents,
+)
 from platmag.producer.calibration.effects.pointing import Pointing, pointing_block
 from platmag.producer.calibration.effects.refinement import Refinement, refinement_block
 from platmag.producer.calibration.effects.timing import clock_drift, sensor_shifts, settle_shifts
 from platmag.producer.calibration.estimator import Estimator
+from platmag.producer.calibration.following.loads import Load
 from platmag.producer.calibration.following.noise import usual_noise, white_noise
 from platmag.producer.calibration.following.states import FollowedStates, Following, follow
 from platmag.producer.calibration.hybrid_model import HybridModel
@@ -30,7 +35,7 @@ from platmag.producer.preparation.shifts import Shifts
 from platmag.progress import say
 
 _MOST_PASSES = 3
-_CLOCK = "clock"
+_CLOCK, _DAYTIME, _SPELLS = "clock", "daytime", "spells"
 _POINTING, _POLAR, _MONTHS, _SHIFTS, _STATES = "pointing", "polar", "months", "shifts", "states"
 
 
@@ -58,6 +63,7 @@ class Hybrid(Estimator[HybridModel]):
         if self.rough:
             return HybridModel(linear=fit.linear(), combination=_combination(fit))
         spacecraft = _Spacecraft(fit, clock=self.apply_shifts)
+        spacecraft.set_daytime_apart(selection.doubtful)
         for number in range(_MOST_PASSES):
             say("Following the clock, the loads and the steps")
             found = spacecraft.follow()
@@ -69,6 +75,7 @@ class Hybrid(Estimator[HybridModel]):
             self._settle_shifts(fit)
         spacecraft.follow()
         spacecraft.refit(selection.doubtful, try_more=False)
+        spacecraft.reach_the_poles()
         return spacecraft.model()
 
     def _settle_shifts(self, fit: Adjustment) -> None:
@@ -81,7 +88,7 @@ class _Spacecraft:
     """The part of the fit that needs the orbit: nature, pointing, and the followed states."""
 
     def __init__(self, fit: Adjustment, *, clock: bool) -> None:
-        self._fit, self._nature = fit, daytime_currents(self._rows_of(fit))
+        self._fit = fit
         self._knots: dict[Hashable, list[datetime]] = {}
         self._following = Following(clock=clock, noise_nt2=self._usual_noise())
         self._states: FollowedStates | None = None
@@ -97,18 +104,27 @@ class _Spacecraft:
     def _rows(self) -> AlignedRows:
         return self._rows_of(self._fit)
 
+    def set_daytime_apart(self, doubtful: list[Hashable]) -> None:
+        """Before any block of the satellite's that follows the Sun is tried."""
+        fit = self._fit
+        fit.blocks[_DAYTIME] = daytime_currents(self._rows)
+        fit.refit()
+        pattern = fit.blocks[_DAYTIME].effect(fit.coefficients[_DAYTIME][:, :1])[:, :, 0]
+        fit.blocks[_SPELLS] = daytime_strength(self._rows, pattern)
+        fit.refit(doubtful)
+
     def follow(self) -> bool:
-        """Take the states off the readings, and let their sizes join the fit. True if any is new."""
+        """Take the states off the readings and give their sizes to the fit. True if any is new."""
         fit, rows = self._fit, self._rows
         usable, combination = fit.complete, _combination(fit, self._calm)
         before = len(self._states.listed()) if self._states else 0
         update = {"loads": self._loads(), "noise_nt2": self._usual_noise()}
         self._following = self._following.model_copy(update=update)
         fit.drop([_STATES, _CLOCK])
-        fields = fit.fields(without=[*self._nature, _POLAR])[usable]
+        fields = fit.fields(without=[_DAYTIME, _SPELLS])[usable]
         states = follow(self._following, combination, fields, rows[usable], discover=True)
         self._states, last = states, np.maximum(np.cumsum(usable) - 1, 0)
-        self._calm = ~states.extra_noise.any(axis=1)[last]
+        self._calm = (states.extra_noise.sum(axis=1) == 0)[last]
         # Their means are left to the steady parts of the calibration.
         fit.followed = (states.offsets - states.offsets.mean(axis=0))[last]
         if clock := states.clock:
@@ -128,7 +144,7 @@ class _Spacecraft:
         new: dict[Hashable, Patterns] = {}
         if try_more:
             new[_POINTING], self._knots[_POINTING] = pointing_block(rows)
-            new |= self._nature
+
             if months := refinement_block(rows.time, fit.field):
                 new[_MONTHS], self._knots[_MONTHS] = months
             if self._following.clock:
@@ -137,13 +153,17 @@ class _Spacecraft:
             new[_SHIFTS] = sensor_shifts(rows.reference_rate)
         new = {key: block for key, block in new.items() if key not in fit.blocks}
         fit.blocks |= new
-        fit.refit(on_trial=[*(key for key in new if try_more), *doubtful])
-        gained = new.keys() & fit.blocks.keys()
-        if _POINTING in gained:
+        fit.refit([*(key for key in new if try_more), *doubtful])
+        return bool(new.keys() & fit.blocks.keys())
+
+    def reach_the_poles(self) -> None:
+        """Let vectors count there too, beside the polar currents, if the pointing needs them."""
+        fit = self._fit
+        if _POINTING in fit.blocks:
             say("Fitting the pointing up to the poles")
-            fit.blocks[_POLAR], fit.polar_vectors = polar_currents(rows), True
+            fit.blocks[_POLAR], fit.polar_vectors = polar_currents(self._rows), True
             fit.refit()
-        return bool(gained - self._nature.keys())
+            fit.refit()
 
     def model(self) -> HybridModel:
         fit, rows = self._fit, self._rows
@@ -163,7 +183,7 @@ class _Spacecraft:
         errors = np.concatenate([draws[key] for key in (BASE, *fit.terms)]).reshape(-1, 3 * DRAWS)
         return HybridModel(
             linear=fit.linear(),
-            daytime_field_fitted=bool(self._nature.keys() & fit.blocks.keys()),
+            daytime_field_fitted=True,
             refinement=refinement,
             combination=combination,
             sensor_shifts_s=coefficients[_SHIFTS][0].tolist() if _SHIFTS in fit.blocks else None,
@@ -172,7 +192,7 @@ class _Spacecraft:
             uncertainty=Uncertainty.fit(errors, rows[judged], residual / sigma),
         )
 
-    def _loads(self) -> list:
+    def _loads(self) -> list[Load]:
         """With their vectors as the fit has corrected them."""
         if not (self._states and self._states.loads):
             return []

@@ -10,6 +10,7 @@ import numpy as np
 from platmag.arrays import Bools, Floats
 from platmag.frames import unit_vectors
 from platmag.producer.calibration.data import Targets
+from platmag.producer.calibration.effects.nature import storms_nt2s
 from platmag.producer.calibration.solver.observations import Observations
 from platmag.producer.calibration.solver.weights import (
     SHARP_S,
@@ -34,9 +35,10 @@ def observe(
     zones = [quiet & low, ~quiet & low, quiet & ~low & polar_vectors] if has_vector else []
     weights = level_weights(windows, mean, direction, [each & usable for each in zones])
     if targets.orbit is not None:
-        weights = weights.in_storms(windows, quiet, targets.orbit.dst)
-    rows = np.flatnonzero(usable)
+        weights = weights.beside(windows, storms_nt2s(targets.orbit))
+    rows, trusted = np.flatnonzero(usable), usable & targets.trusted
     levels = Observations(rows, False, misfit[rows], weights[rows], targets.fold[rows])
+    along = weights.along[trusted]
 
     # The field turns between two rows, which would carry a polar current into the strength.
     strength = np.einsum("ni,nis->ns", direction, misfit)
@@ -47,10 +49,7 @@ def observe(
     weights = huber(scatter_weights(windows, mean, between, SHARP_S, across=has_vector), mean)
     # Lasting errors make the levels count for less. The changes must not gain by that, for a
     # slow column's changes are mostly its noise.
-    trusted = levels[targets.trusted[rows]]
-    scatter = np.mean(
-        np.minimum(trusted.weights.along * strength[trusted.rows].mean(axis=1) ** 2, 9)
-    )
+    scatter = np.mean(np.minimum(along * strength[trusted].mean(axis=1) ** 2, 9))
     rows = np.flatnonzero(windows.paired & usable & np.roll(usable, 1))
     folds = np.unique(targets.fold)
     fold = folds[(windows.seconds[rows] // (ORBIT_S / 2)).astype(int) % len(folds)]

@@ -6,9 +6,10 @@ them is added to the product or taken from it.
 
 import numpy as np
 import scipy.sparse
+from scipy.spatial.distance import pdist, squareform
 from scipy.spatial.transform import Rotation
 
-from platmag.arrays import Floats
+from platmag.arrays import Bools, Floats, Ints
 from platmag.frames import from_geocentric, nec_to_itrf, to_geocentric, unit_vectors
 from platmag.producer.calibration.solver.blocks import Patterns, hats, outer_rows, sparse_rows
 from platmag.producer.preparation.rows import AlignedRows
@@ -16,7 +17,7 @@ from platmag.product.schema import LOW_LATITUDE, POLAR_LATITUDE
 from platmag.reference.magnetic_coordinates import magnetic_coordinates
 from platmag.times import mjd2000
 
-_DAYTIME_NT, _POLAR_NT = 30.0, 200.0
+_DAYTIME_NT, _POLAR_NT = 15.0, 200.0
 """How large these currents' fields may be."""
 _DAY_HOURS = 7.5
 """From noon to where Sq has died away."""
@@ -24,30 +25,55 @@ _HOUR_STEP, _POLAR_DEGREE_STEP = 1.5, 1.5
 # Close together across the equatorial electrojet.
 _DAYTIME_LATITUDES = np.array([1.5, 3, 5, 8, 12, 17, 22, 28, 35, 42, LOW_LATITUDE, POLAR_LATITUDE])
 _SEASONAL_DAYS = 150
+_STORM_SHARE, _UNKNOWN_DST_NT = 0.2, 200.0
+"""Of Dst: the field that a symmetric ring current leaves unexplained."""
+_STORM_S = 120_000.0
+"""How long that field lasts."""
+_DAY_TO_DAY, _MOST_SPELLS = 0.3, 120
+_SMOOTH_KNOTS = 12.0
 
 
-def daytime_currents(rows: AlignedRows) -> dict[str, Patterns]:
-    """Sq and the equatorial electrojet, and over several months their seasons too."""
-    hours = rows.mlt - 12
-    daylight = np.cos(np.pi / 2 * np.minimum(np.abs(hours) / _DAY_HOURS, 1)) ** 2
-    daylight *= (np.abs(hours) < _DAY_HOURS) & (np.abs(rows.qd_latitude) < POLAR_LATITUDE)
-    axes = daylight[:, None, None] * _nec_axes(rows)
-    latitudes = np.concatenate([-_DAYTIME_LATITUDES[::-1], [0], _DAYTIME_LATITUDES])
-    times = np.arange(-4, 5) * _HOUR_STEP
+def storms_nt2s(rows: AlignedRows) -> Floats:
+    """The variance of their fields times its duration."""
+    size = np.where(rows.quiet, 0, _STORM_SHARE * np.nan_to_num(rows.dst, nan=_UNKNOWN_DST_NT))
+    return size**2 * _STORM_S
 
-    def block(vectors: Floats, coarseness: int) -> Patterns:
-        basis = outer_rows(
-            hats(latitudes[::coarseness], rows.qd_latitude), hats(times[::coarseness], hours)
-        )
-        basis = _where_used(basis, daylight > 0)
-        families = np.zeros(basis.shape[1] * vectors.shape[1], int)
-        return Patterns(vectors, basis, prior_nt=_DAYTIME_NT, families=families, common=True)
 
-    blocks, days = {"daytime currents": block(axes, 1)}, mjd2000(rows.time)
+def usual_daytime_nt(rows: AlignedRows) -> Floats:
+    return _DAYTIME_NT * _daylight(rows)
+
+
+def _daylight(rows: AlignedRows) -> Floats:
+    hours = np.abs(rows.mlt - 12)
+    lit = (hours < _DAY_HOURS) & (np.abs(rows.qd_latitude) < POLAR_LATITUDE)
+    return np.where(lit, np.cos(np.pi / 2 * hours / _DAY_HOURS) ** 2, 0)
+
+
+def daytime_currents(rows: AlignedRows) -> Patterns:
+    """Sq and the equatorial electrojet, and over several months their seasons too.
+
+    They are always there, so their prior is that of nature: smooth, and of the usual size.
+    """
+    daylight, days = _daylight(rows), mjd2000(rows.time)
+    axes = daylight[:, None, None] * _magnetic_axes(rows, _nec_axes(rows)[:, 2])
     if days[-1] - days[0] > _SEASONAL_DAYS:
         angle = 2 * np.pi * days[:, None, None] / 365.25
-        blocks["their seasons"] = block(np.hstack([axes * np.sin(angle), axes * np.cos(angle)]), 4)
-    return blocks
+        axes = np.hstack([axes, axes * np.sin(angle) / 2, axes * np.cos(angle) / 2])
+    latitudes = np.concatenate([-_DAYTIME_LATITUDES[::-1], [0], _DAYTIME_LATITUDES])
+    hours = 12 + np.arange(-4, 5) * _HOUR_STEP
+    basis, used = _where_used(
+        outer_rows(hats(latitudes, rows.qd_latitude), hats(hours, rows.mlt)), daylight > 0
+    )
+    knots = np.column_stack(np.divmod(used, len(hours)))
+    variances, shapes = np.linalg.eigh(np.exp(-squareform(pdist(knots)) / _SMOOTH_KNOTS))
+    return Patterns(axes, basis, shapes * np.sqrt(variances), prior_nt=_DAYTIME_NT, common=True)
+
+
+def daytime_strength(rows: AlignedRows, pattern: Floats) -> Patterns:
+    """These currents vary from day to day, which the satellite's own do not."""
+    days = mjd2000(rows.time)
+    knots = np.linspace(days[0], days[-1], min(2 + int(2 * np.ptp(days)), _MOST_SPELLS))
+    return Patterns(pattern[:, None], hats(knots, days), prior_nt=_DAY_TO_DAY, common=True)
 
 
 def polar_currents(rows: AlignedRows) -> Patterns:
@@ -62,9 +88,9 @@ def polar_currents(rows: AlignedRows) -> Patterns:
     )
     polar = size > LOW_LATITUDE
     axes = np.zeros((len(rows), 3, 3))
-    axes[polar] = _magnetic_axes(rows[polar])
+    axes[polar] = _magnetic_axes(rows[polar], unit_vectors(rows.reference_satellite[polar]))
     axes *= np.interp(size, [LOW_LATITUDE, POLAR_LATITUDE], [0, 1])[:, None, None]
-    return Patterns(axes, _where_used(basis, polar), prior_nt=_POLAR_NT, common=True)
+    return Patterns(axes, _where_used(basis, polar)[0], prior_nt=_POLAR_NT, common=True)
 
 
 def _nec_axes(rows: AlignedRows) -> Floats:
@@ -73,8 +99,8 @@ def _nec_axes(rows: AlignedRows) -> Floats:
     return axes
 
 
-def _magnetic_axes(rows: AlignedRows) -> Floats:
-    """Toward the magnetic north, toward the magnetic east, and along the field."""
+def _magnetic_axes(rows: AlignedRows, along: Floats) -> Floats:
+    """Toward the magnetic north and the magnetic east, both across `along`; and that itself."""
     position = from_geocentric(rows.latitude, rows.longitude, rows.radius_km)
     frame = nec_to_itrf(rows.latitude, rows.longitude)
     rises = [
@@ -83,14 +109,13 @@ def _magnetic_axes(rows: AlignedRows) -> Floats:
         for step in np.eye(2, 3)
     ]
     north = np.einsum("in,nij->nj", rises, _nec_axes(rows)[:, :2])
-    along = unit_vectors(rows.reference_satellite)
     east = unit_vectors(np.cross(along, north) + 1e-12)
     return np.stack([np.cross(east, along), east, along], axis=1)
 
 
-def _where_used(basis: scipy.sparse.csr_array, rows: np.ndarray) -> scipy.sparse.csr_array:
+def _where_used(basis: scipy.sparse.csr_array, rows: Bools) -> tuple[scipy.sparse.csr_array, Ints]:
     """Without the functions that none of these rows touches. The other rows get no weight."""
     columns = basis.indices.reshape(len(rows), -1)
     used = np.union1d(columns[rows], columns[np.argmax(rows)])
     own = np.where(rows[:, None], np.searchsorted(used, columns), 0)
-    return sparse_rows(basis.data.reshape(columns.shape) * rows[:, None], own, len(used))
+    return sparse_rows(basis.data.reshape(columns.shape) * rows[:, None], own, len(used)), used

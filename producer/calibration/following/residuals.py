@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from platmag.arrays import Bools, Floats, Ints
 from platmag.frames import unit_vectors
+from platmag.producer.calibration.effects.nature import storms_nt2s, usual_daytime_nt
 from platmag.producer.calibration.solver.weights import (
     LOCAL_S,
     SHARP_S,
@@ -23,6 +24,8 @@ from platmag.producer.calibration.solver.windows import Windows, changes
 from platmag.producer.preparation.rows import AlignedRows
 from platmag.product.schema import LOW_LATITUDE
 
+_DAYSIDE_S = 40_000.0
+"""How long one day's daytime currents are seen."""
 CERTAIN = 40.0
 """A chi-square that chance does not reach in a month of rows."""
 
@@ -34,13 +37,18 @@ class ResidualSeries:
     """The field less the reference, in nT: shape (rows, 3)."""
     direction: Floats
     low_latitude: Bools
+    storms_nt2s: Floats | float = 0.0
+    daytime_nt: Floats | float = 0.0
+    """What nature is expected to have put in it."""
 
     @staticmethod
     def of(rows: AlignedRows, field: Floats) -> "ResidualSeries":
         reference, low = rows.reference_satellite, np.abs(rows.qd_latitude) < LOW_LATITUDE
-        return ResidualSeries(
-            Windows.of(rows.time), field - reference, unit_vectors(field + reference), low
+        direction, nature = (
+            unit_vectors(field + reference),
+            (storms_nt2s(rows), usual_daytime_nt(rows)),
         )
+        return ResidualSeries(Windows.of(rows.time), field - reference, direction, low, *nature)
 
     def less(self, field: Floats) -> "ResidualSeries":
         return replace(self, values=self.values - field)
@@ -48,6 +56,11 @@ class ResidualSeries:
     @cached_property
     def weights(self) -> Weights:
         return level_weights(self.windows, self.values, self.direction, [self.low_latitude])
+
+    @property
+    def lasting_weights(self) -> Weights:
+        """For the mean over many orbits."""
+        return self.weights.beside(self.windows, self.storms_nt2s + self.daytime_nt**2 * _DAYSIDE_S)
 
     @cached_property
     def change_weights(self) -> Weights:
@@ -64,7 +77,7 @@ class ResidualSeries:
     def jump_weights(self, *, alone: bool) -> Weights:
         """By the usual jump nearby or, if a jump must stand `alone`, by the largest ones.
 
-        Arcs and bubbles come in crowds. Under the aurora no jump counts.
+        Arcs and bubbles come in crowds, and the electrojet by day. Under the aurora no jump counts.
         """
         windows, weights = self.windows, []
         for part, components in zip(
@@ -79,7 +92,7 @@ class ResidualSeries:
                 )
                 crowd = np.maximum(np.roll(side, reach), np.roll(side, -reach)) / components
                 variance = np.maximum(variance, crowd)
-            weights.append(1 / variance)
+            weights.append(1 / (variance + (self.daytime_nt / 2) ** 2))
         unbroken = windows.mean(1.0 * ~windows.paired, SHARP_S) < 1e-9
         return Weights.of(self.direction, *weights).scaled(unbroken & self.low_latitude)
 

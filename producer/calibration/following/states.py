@@ -123,9 +123,7 @@ def follow(
     loads = states.offsets.mean(axis=1)
     if states.loads:
         timing = clock_field(series.less(loads))
-    steps = follow_steps(
-        series.less(timing + loads), rows.quiet, rows.dst, free_start=following.stepping
-    )
+    steps = follow_steps(series.less(timing + loads), free_start=following.stepping)
     for step in steps:
         states.steps.append((None, step))
         states.add(step.begun, step.begun * (1 - step.begun), step.size_nt[None])
@@ -151,7 +149,7 @@ def _follow_each_sensor(
         if not level_strays(windows, apart[rows]):
             continue
         series = ResidualSeries(windows, apart[rows], direction[rows], everywhere)
-        for step in follow_steps(series, everywhere, np.zeros(len(everywhere)), free_start=False):
+        for step in follow_steps(series, free_start=False):
             begun = step.begun[np.maximum(np.cumsum(rows) - 1, 0)]
             states.steps.append((sensor, Step(begun, step.size_nt)))
             states.offsets[:, sensor] += begun[:, None] * step.size_nt

@@ -40,9 +40,7 @@ def level_strays(windows: Windows, values: Floats) -> bool:
     return bool(lengths(np.median(orbits, axis=1)).max() > SMALLEST_NT / 2)
 
 
-def follow_steps(
-    series: ResidualSeries, quiet: Bools, dst: Floats, *, free_start: bool
-) -> list[Step]:
+def follow_steps(series: ResidualSeries, *, free_start: bool) -> list[Step]:
     """One at row 0 is an offset from the start. With `free_start`, or any step, there is one."""
     windows, count = series.windows, len(series.values)
     # The weights must not take a step for a reason to doubt the rows after it.
@@ -50,7 +48,7 @@ def follow_steps(
     edges = np.arange(
         0, count - windows.rows(ORBIT_S) * (count > windows.rows(ORBIT_S)), windows.rows(_PIECE_S)
     )
-    chain = _Chain(series, about_level.weights.in_storms(windows, quiet, dst), edges)
+    chain = _Chain(series, about_level.lasting_weights, edges)
     rows, sizes = chain.chosen(series.sharpest(chain.jump_weights, CERTAIN)[:_MOST_JUMPS], edges)
     located = {}
     bounds, levels = np.concatenate([[0], rows, [count]]), np.cumsum(sizes, axis=0) - sizes

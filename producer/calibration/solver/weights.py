@@ -19,10 +19,8 @@ from platmag.producer.calibration.solver.windows import Windows, changes
 LOCAL_S = 600.0
 SHARP_S = 120.0
 """What changes within this time is sharp. Nature mostly is not."""
-_PERSISTENCE_S, _STORM_S = 480.0, 120_000.0
-"""How long a residual lasts, and how long a storm's does."""
-_STORM_SHARE, _UNKNOWN_DST_NT = 0.2, 200.0
-"""Of Dst: the field that a symmetric ring current leaves unexplained."""
+_PERSISTENCE_S = 480.0
+"""How long a residual lasts."""
 _BEYOND_CHANCE = 2.0
 _HUBER_SIGMAS = 2.0
 
@@ -48,10 +46,12 @@ class Weights:
     def scaled(self, factor: Floats | Bools | float) -> "Weights":
         return Weights(self.direction, self.along * factor, self.across * factor)
 
-    def in_storms(self, windows: Windows, quiet: Bools, dst: Floats) -> "Weights":
-        """A storm's field may look like an offset for a day, however steady the residual is."""
-        size = np.where(quiet, 0, _STORM_SHARE * np.nan_to_num(dst, nan=_UNKNOWN_DST_NT))
-        variance = size**2 * _STORM_S / windows.step_s
+    def beside(self, windows: Windows, nature_nt2s: Floats | float) -> "Weights":
+        """Beside natural fields, given as their variance times their duration.
+
+        They may look like an offset for a day, however steady the residual is.
+        """
+        variance = nature_nt2s / windows.step_s
         return Weights(
             self.direction, *(each / (1 + each * variance) for each in (self.along, self.across))
         )
