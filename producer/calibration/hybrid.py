@@ -12,9 +12,8 @@ from platmag.producer.calibration.adjustment import BASE, Adjustment
 from platmag.producer.calibration.alignment import fit_alignments
 from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.data import MIN_ROWS, Measurements, Targets
+from platmag.producer.calibration.effects.daytime import DAYTIME, PATTERN, Daytime
 from platmag.producer.calibration.effects.nature import (
-    daytime_currents,
-    daytime_strength,
     polar_currents,
 )
 from platmag.producer.calibration.effects.pointing import Pointing, pointing_block
@@ -35,7 +34,7 @@ from platmag.producer.preparation.shifts import Shifts
 from platmag.progress import say
 
 _MOST_PASSES = 3
-_CLOCK, _DAYTIME, _SPELLS = "clock", "daytime", "spells"
+_CLOCK = "clock"
 _POINTING, _POLAR, _MONTHS, _SHIFTS, _STATES = "pointing", "polar", "months", "shifts", "states"
 
 
@@ -63,7 +62,7 @@ class Hybrid(Estimator[HybridModel]):
         if self.rough:
             return HybridModel(linear=fit.linear(), combination=_combination(fit))
         spacecraft = _Spacecraft(fit, clock=self.apply_shifts)
-        spacecraft.set_daytime_apart(selection.doubtful)
+        spacecraft.daytime.refit(selection.doubtful)
         for number in range(_MOST_PASSES):
             say("Following the clock, the loads and the steps")
             found = spacecraft.follow()
@@ -88,7 +87,7 @@ class _Spacecraft:
     """The part of the fit that needs the orbit: nature, pointing, and the followed states."""
 
     def __init__(self, fit: Adjustment, *, clock: bool) -> None:
-        self._fit = fit
+        self._fit, self.daytime = fit, Daytime(fit, self._rows_of(fit))
         self._knots: dict[Hashable, list[datetime]] = {}
         self._following = Following(clock=clock, noise_nt2=self._usual_noise())
         self._states: FollowedStates | None = None
@@ -104,15 +103,6 @@ class _Spacecraft:
     def _rows(self) -> AlignedRows:
         return self._rows_of(self._fit)
 
-    def set_daytime_apart(self, doubtful: list[Hashable]) -> None:
-        """Before any block of the satellite's that follows the Sun is tried."""
-        fit = self._fit
-        fit.blocks[_DAYTIME] = daytime_currents(self._rows)
-        fit.refit()
-        pattern = fit.blocks[_DAYTIME].effect(fit.coefficients[_DAYTIME][:, :1])[:, :, 0]
-        fit.blocks[_SPELLS] = daytime_strength(self._rows, pattern)
-        fit.refit(doubtful)
-
     def follow(self) -> bool:
         """Take the states off the readings and give their sizes to the fit. True if any is new."""
         fit, rows = self._fit, self._rows
@@ -121,7 +111,7 @@ class _Spacecraft:
         update = {"loads": self._loads(), "noise_nt2": self._usual_noise()}
         self._following = self._following.model_copy(update=update)
         fit.drop([_STATES, _CLOCK])
-        fields = fit.fields(without=[_DAYTIME, _SPELLS])[usable]
+        fields = fit.fields(without=DAYTIME)[usable]
         states = follow(self._following, combination, fields, rows[usable], discover=True)
         self._states, last = states, np.maximum(np.cumsum(usable) - 1, 0)
         self._calm = (states.extra_noise.sum(axis=1) == 0)[last]
@@ -153,7 +143,7 @@ class _Spacecraft:
             new[_SHIFTS] = sensor_shifts(rows.reference_rate)
         new = {key: block for key, block in new.items() if key not in fit.blocks}
         fit.blocks |= new
-        fit.refit([*(key for key in new if try_more), *doubtful])
+        self.daytime.refit([*(key for key in new if try_more), *doubtful])
         return bool(new.keys() & fit.blocks.keys())
 
     def reach_the_poles(self) -> None:
@@ -162,8 +152,8 @@ class _Spacecraft:
         if _POINTING in fit.blocks:
             say("Fitting the pointing up to the poles")
             fit.blocks[_POLAR], fit.polar_vectors = polar_currents(self._rows), True
-            fit.refit()
-            fit.refit()
+            self.daytime.refit()
+            self.daytime.refit()
 
     def model(self) -> HybridModel:
         fit, rows = self._fit, self._rows
@@ -183,7 +173,7 @@ class _Spacecraft:
         errors = np.concatenate([draws[key] for key in (BASE, *fit.terms)]).reshape(-1, 3 * DRAWS)
         return HybridModel(
             linear=fit.linear(),
-            daytime_field_fitted=True,
+            daytime_field_fitted=PATTERN in fit.blocks,
             refinement=refinement,
             combination=combination,
             sensor_shifts_s=coefficients[_SHIFTS][0].tolist() if _SHIFTS in fit.blocks else None,

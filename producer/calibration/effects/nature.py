@@ -29,7 +29,6 @@ _STORM_SHARE, _UNKNOWN_DST_NT = 0.2, 200.0
 """Of Dst: the field that a symmetric ring current leaves unexplained."""
 _STORM_S = 120_000.0
 """How long that field lasts."""
-_DAY_TO_DAY, _MOST_SPELLS = 0.3, 120
 _SMOOTH_KNOTS = 12.0
 
 
@@ -67,13 +66,6 @@ def daytime_currents(rows: AlignedRows) -> Patterns:
     knots = np.column_stack(np.divmod(used, len(hours)))
     variances, shapes = np.linalg.eigh(np.exp(-squareform(pdist(knots)) / _SMOOTH_KNOTS))
     return Patterns(axes, basis, shapes * np.sqrt(variances), prior_nt=_DAYTIME_NT, common=True)
-
-
-def daytime_strength(rows: AlignedRows, pattern: Floats) -> Patterns:
-    """These currents vary from day to day, which the satellite's own do not."""
-    days = mjd2000(rows.time)
-    knots = np.linspace(days[0], days[-1], min(2 + int(2 * np.ptp(days)), _MOST_SPELLS))
-    return Patterns(pattern[:, None], hats(knots, days), prior_nt=_DAY_TO_DAY, common=True)
 
 
 def polar_currents(rows: AlignedRows) -> Patterns:
