@@ -125,7 +125,7 @@ class Adjustment:
             whole &= ~(features.filled.get(name, ~whole) | features.far.get(name, ~whole))
         return np.asarray(self.present.any(axis=1) & (whole | (whole.mean() < 0.5)))
 
-    def observations(self) -> list[Observations]:
+    def observations(self, *, searching: bool = False) -> list[Observations]:
         """The levels, and the changes. An absent sensor is given the others' misfit."""
         fields = self.fields() - self.followed
         reference = self._reference(fields)
@@ -134,7 +134,13 @@ class Adjustment:
         misfit = np.where(self.present[:, :, None], misfit, mean[:, None])
         direction = unit_vectors(2 * self.mean_of(reference) - mean + 1e-9)
         return observe(
-            self.windows, misfit.mT, direction, self.targets, self.complete, self.polar_vectors
+            self.windows,
+            misfit.mT,
+            direction,
+            self.targets,
+            self.complete,
+            self.polar_vectors,
+            searching,
         )
 
     def equations(self, blocks: dict[Hashable, Block], tables: list[Observations]) -> Equations:

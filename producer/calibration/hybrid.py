@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+
 import numpy as np
 
 from platmag.arrays import Bools, Floats
@@ -108,7 +109,9 @@ class _Spacecraft:
         fit, rows = self._fit, self._rows
         usable, combination = fit.complete, _combination(fit, self._calm)
         before = len(self._states.listed()) if self._states else 0
-        update = {"loads": self._loads(), "noise_nt2": self._usual_noise()}
+        # Housekeeping may have come to explain a load, so each is found anew.
+        update = {"loads": [] if fit.terms else self._loads(), "noise_nt2": self._usual_noise()}
+
         self._following = self._following.model_copy(update=update)
         fit.drop([_STATES, _CLOCK])
         fields = fit.fields(without=DAYTIME)[usable]

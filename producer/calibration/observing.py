@@ -28,6 +28,7 @@ def observe(
     targets: Targets,
     usable: Bools,
     polar_vectors: bool,
+    searching: bool,
 ) -> list[Observations]:
     """The levels and the changes of `misfit`, which has shape (rows, 3, sensors)."""
     mean, quiet, low = misfit.mean(axis=2), targets.quiet, targets.low_latitude
@@ -47,13 +48,15 @@ def observe(
     change += between[:, :, None] * missing[:, None]
     mean = change.mean(axis=2)
     weights = huber(scatter_weights(windows, mean, between, SHARP_S, across=has_vector), mean)
-    # Lasting errors make the levels count for less. The changes must not gain by that, for a
-    # slow column's changes are mostly its noise.
-    scatter = np.mean(np.minimum(along * strength[trusted].mean(axis=1) ** 2, 9))
+    if not searching:
+        # Lasting errors make the levels count for less. The changes may find a source then, but
+        # must not gain in sizing it: a column's changes may be its noise, or come a row late.
+        scatter = np.mean(np.minimum(along * strength[trusted].mean(axis=1) ** 2, 9))
+        weights = weights.scaled(min(scatter, 1))
     rows = np.flatnonzero(windows.paired & usable & np.roll(usable, 1))
     folds = np.unique(targets.fold)
     fold = folds[(windows.seconds[rows] // (ORBIT_S / 2)).astype(int) % len(folds)]
     return [
         levels,
-        Observations(rows, True, change[rows], weights[rows].scaled(min(scatter, 1)), fold),
+        Observations(rows, True, change[rows], weights[rows], fold),
     ]

@@ -42,11 +42,17 @@ class FeaturePool:
         self.values = self.values.updated(self.read(names, shifts, np.zeros(1, int))[0][0])
 
     def remember(
-        self, names: list[str], rows: Ints, pull: Floats, least: float, shifts: Shifts
+        self,
+        names: list[str],
+        rows: Ints,
+        pull: Floats,
+        weight: Floats,
+        least: float,
+        shifts: Shifts,
     ) -> list[str]:
         """Add the memories of these features that best match `pull` (rows, any), and name them.
 
-        The match is a chi-square if the columns of `pull` have unit variance.
+        The match is a chi-square if each column of `pull` has the variance `weight`.
         """
         offered = {
             each.name: each for name in names for each in self._memories(self.features[name])
@@ -55,8 +61,10 @@ class FeaturePool:
         ranked = defaultdict(list)
         for source, values, _ in self._telemetry.evaluate_all(sources, self._tai_us[rows], shifts):
             if (known := np.isfinite(values)).any():
-                centred = np.where(known, values - values[known].mean(), 0)
-                match = np.square(centred @ pull).sum() / (centred @ centred + 1e-300)
+                centred = np.where(
+                    known, values - np.average(values[known], weights=weight[known]), 0
+                )
+                match = np.square(centred @ pull).sum() / (centred**2 @ weight + 1e-300)
                 ranked[source.stream, source.column].append((match, source))
         chosen = []
         for own in ranked.values():

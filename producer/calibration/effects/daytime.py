@@ -7,14 +7,18 @@ import numpy as np
 
 from platmag.arrays import Floats
 from platmag.producer.calibration.adjustment import Adjustment
-from platmag.producer.calibration.effects.nature import daytime_currents, usual_daytime_nt
+from platmag.producer.calibration.effects.nature import (
+    DAY_TO_DAY,
+    daytime_currents,
+    usual_daytime_nt,
+)
 from platmag.producer.calibration.robust import robust_sigma
 from platmag.producer.calibration.solver.blocks import Patterns, hats
 from platmag.producer.calibration.solver.weights import SHARP_S
 from platmag.producer.preparation.rows import AlignedRows
 
 PATTERN, STRENGTH = DAYTIME = "daytime pattern", "daytime strength"
-_DAY_TO_DAY = 0.3
+
 _SPELL_S, _MOST_SPELLS = 43_200.0, 120
 
 
@@ -45,7 +49,7 @@ class Daytime:
         if PATTERN not in fit.coefficients:
             fit.refit()
         pattern: Floats = block.effect(fit.coefficients[PATTERN][:, :1]).mT
-        fit.blocks[STRENGTH] = Patterns(pattern, self._spells, prior_nt=_DAY_TO_DAY, common=True)
+        fit.blocks[STRENGTH] = Patterns(pattern, self._spells, prior_nt=DAY_TO_DAY, common=True)
         fit.refit(on_trial)
 
     def _errors_nt(self) -> float:

@@ -29,6 +29,8 @@ _STORM_SHARE, _UNKNOWN_DST_NT = 0.2, 200.0
 """Of Dst: the field that a symmetric ring current leaves unexplained."""
 _STORM_S = 120_000.0
 """How long that field lasts."""
+DAY_TO_DAY = 0.3
+"""The share by which the daytime currents vary."""
 _SMOOTH_KNOTS = 12.0
 
 

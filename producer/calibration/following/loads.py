@@ -13,7 +13,7 @@ from numba import njit
 from platmag.arrays import Floats
 from platmag.frames import lengths, unit_vectors
 from platmag.producer.calibration.fitted import Array, Fitted
-from platmag.producer.calibration.following.residuals import CERTAIN, ResidualSeries
+from platmag.producer.calibration.following.residuals import ABRUPT_S, CERTAIN, ResidualSeries
 from platmag.producer.calibration.following.steps import SMALLEST_NT
 from platmag.producer.calibration.solver.keeping import surplus
 from platmag.producer.calibration.solver.weights import LOCAL_S, SHARP_S, Weights, along_and_across
@@ -59,7 +59,7 @@ def follow_load(series: ResidualSeries, load: Load) -> LoadStates:
 
 def find_load(series: ResidualSeries, sensors: int) -> tuple[Load, LoadStates] | None:
     """The one whose jumps are the most common, if there is one."""
-    weights = series.jump_weights(alone=False)
+    weights = series.jump_weights(alone=False).scaled(series.low_latitude)
     rows = series.sharpest(weights, CERTAIN / 3)
     if len(rows) < _FEWEST_SWITCHES:
         return None
@@ -85,6 +85,21 @@ def find_load(series: ResidualSeries, sensors: int) -> tuple[Load, LoadStates] |
     ), best
 
 
+def sized_for_each_sensor(
+    load: Load, states: LoadStates, series: ResidualSeries, residuals: Floats
+) -> Load:
+    """By the jumps of each sensor's `residuals`, shape (rows, sensors, 3), at the switches."""
+    reach, state = series.windows.rows(ABRUPT_S), np.round(states.mean)
+    rows = np.flatnonzero(np.diff(state) * (series.low_latitude & series.windows.paired)[1:])
+    before, after = np.maximum(rows + 1 - reach, 0), np.minimum(rows + reach, len(state) - 1)
+    switch, vectors = state[after] - state[before], load.vectors_nt.copy()
+    for sensor, jumps in enumerate((residuals[after] - residuals[before]).swapaxes(0, 1)):
+        seen = (switch != 0) & np.isfinite(jumps[:, 0])
+        if seen.sum() >= _FEWEST_SWITCHES:
+            vectors[sensor] = np.median(jumps[seen] / switch[seen, None], axis=0)
+    return load.model_copy(update={"vectors_nt": vectors})
+
+
 def _commonest(jumps: Floats, weights: Weights) -> Floats:
     """The jump that, up or down, explains most of the others."""
     vectors = jumps[:: 1 + len(jumps) // 200]
@@ -97,7 +112,7 @@ def _commonest(jumps: Floats, weights: Weights) -> Floats:
         scores = (alike * np.clip(2 * np.abs(match) - size, 0, CERTAIN)).sum(axis=0)
         vectors = (alike * np.sign(match)).T @ jumps / alike.sum(axis=0)[:, None]
     vector: Floats = vectors[np.argmax(scores)]
-    return vector * np.sign(vector[np.argmax(np.abs(vector))])
+    return vector if vector.max() > -vector.min() else -vector
 
 
 class _LoadFit:

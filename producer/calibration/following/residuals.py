@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from platmag.arrays import Bools, Floats, Ints
 from platmag.frames import unit_vectors
-from platmag.producer.calibration.effects.nature import storms_nt2s, usual_daytime_nt
+from platmag.producer.calibration.effects.nature import DAY_TO_DAY, storms_nt2s, usual_daytime_nt
 from platmag.producer.calibration.solver.weights import (
     LOCAL_S,
     SHARP_S,
@@ -26,6 +26,7 @@ from platmag.product.schema import LOW_LATITUDE
 
 _DAYSIDE_S = 40_000.0
 """How long one day's daytime currents are seen."""
+ABRUPT_S = 16.0
 CERTAIN = 40.0
 """A chi-square that chance does not reach in a month of rows."""
 
@@ -60,7 +61,9 @@ class ResidualSeries:
     @property
     def lasting_weights(self) -> Weights:
         """For the mean over many orbits."""
-        return self.weights.beside(self.windows, self.storms_nt2s + self.daytime_nt**2 * _DAYSIDE_S)
+        return self.weights.beside(
+            self.windows, self.storms_nt2s + (DAY_TO_DAY * self.daytime_nt) ** 2 * _DAYSIDE_S
+        )
 
     @cached_property
     def change_weights(self) -> Weights:
@@ -68,16 +71,23 @@ class ResidualSeries:
 
     @cached_property
     def jumps(self) -> Floats:
-        """The mean after each row's start less that before it, beyond a steady trend."""
-        width = self.windows.rows(SHARP_S / 2)
+        """The mean after each row's start less that before it, beyond a steady trend.
+
+        Under the aurora only what is abrupt can be told from nature.
+        """
+        wide, abrupt = self._jumps(SHARP_S / 2), self._jumps(ABRUPT_S)
+        return np.where(self.low_latitude[:, None], wide, abrupt)
+
+    def _jumps(self, width_s: float) -> Floats:
+        width = self.windows.rows(width_s)
         sums = np.cumsum(np.pad(self.values, ((width + 1, width - 1), (0, 0)), "edge"), axis=0)
         jumps = (sums[2 * width :] - 2 * sums[width:-width] + sums[: -2 * width]) / width
-        return np.asarray(jumps - self.windows.median(jumps, LOCAL_S / 2))
+        return np.asarray(jumps - self.windows.median(jumps, 5 * width_s))
 
     def jump_weights(self, *, alone: bool) -> Weights:
         """By the usual jump nearby or, if a jump must stand `alone`, by the largest ones.
 
-        Arcs and bubbles come in crowds, and the electrojet by day. Under the aurora no jump counts.
+        Arcs and bubbles come in crowds, and the equatorial electrojet by day.
         """
         windows, weights = self.windows, []
         for part, components in zip(
@@ -86,15 +96,19 @@ class ResidualSeries:
             own = squares(part)
             variance = windows.variance(own, components, 2 * LOCAL_S)
             if alone:
-                side, reach = (
-                    windows.mean_square(own, LOCAL_S / 2),
-                    windows.rows(LOCAL_S / 4 + SHARP_S),
-                )
-                crowd = np.maximum(np.roll(side, reach), np.roll(side, -reach)) / components
+                wide, abrupt = self._crowd(own, SHARP_S), self._crowd(own, ABRUPT_S)
+                crowd = np.where(self.low_latitude, wide, abrupt) / components
                 variance = np.maximum(variance, crowd)
             weights.append(1 / (variance + (self.daytime_nt / 2) ** 2))
         unbroken = windows.mean(1.0 * ~windows.paired, SHARP_S) < 1e-9
-        return Weights.of(self.direction, *weights).scaled(unbroken & self.low_latitude)
+        return Weights.of(self.direction, *weights).scaled(unbroken)
+
+    def _crowd(self, squares: Floats, apart_s: float) -> Floats:
+        """The larger of the mean squares on either side, from so far away."""
+        windows = self.windows
+        side = windows.mean_square(squares, 2.5 * apart_s)
+        reach = windows.mean_square_rows(2.5 * apart_s) // 2 + windows.rows(apart_s)
+        return np.maximum(np.roll(side, reach), np.roll(side, -reach))
 
     def sharpest(self, weights: Weights, least_chi_square: float) -> Ints:
         """The rows at which a jump peaks, the clearest first."""

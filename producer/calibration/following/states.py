@@ -11,7 +11,13 @@ from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.data import MIN_ROWS
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.following.clock import FollowedClock, follow_clock
-from platmag.producer.calibration.following.loads import Load, LoadStates, find_load, follow_load
+from platmag.producer.calibration.following.loads import (
+    Load,
+    LoadStates,
+    find_load,
+    follow_load,
+    sized_for_each_sensor,
+)
 from platmag.producer.calibration.following.noise import extra_noise, white_noise
 from platmag.producer.calibration.following.residuals import ResidualSeries
 from platmag.producer.calibration.following.steps import Step, follow_steps, level_strays
@@ -104,6 +110,9 @@ def follow(
         np.zeros(fields.shape),
         np.zeros((len(rows), 3, 3)),
     )
+    # Weights from the errors would cancel part of any state that the sensors see differently.
+    by_noise = np.diag(np.repeat(following.noise_nt2, 3))
+    combination = combination.model_copy(update={"covariance": by_noise})
     series = ResidualSeries.of(rows, combination.predict(fields, states.extra_noise).field)
     northward = rows.orbit_angle < 0
 
@@ -118,6 +127,9 @@ def follow(
         found = (known[0], follow_load(rest, known.pop(0))) if known else find_load(rest, sensors)
         if not found:
             break
+        if discover:
+            left = fields - states.offsets - reference[:, None]
+            found = sized_for_each_sensor(*found, series, left), found[1]
         states.loads.append(found)
         states.add(found[1].mean - found[0].mean_state, found[1].variance, found[0].vectors_nt)
     loads = states.offsets.mean(axis=1)

@@ -92,10 +92,12 @@ class _Chain:
         pieces = np.add.reduceat(information, edges) + np.eye(3) / _LARGEST_NT**2
         means = np.linalg.solve(pieces, np.add.reduceat(score, edges)[:, :, None])[:, :, 0]
         # However many rows a piece has, its mean wanders as the others' do.
-        damping = np.linalg.inv(np.eye(3) + pieces @ np.diag(_wander(means, pieces)))
+        damping = (1 + np.einsum("nii->ni", pieces) * _wander(means, pieces)) ** -0.5
         damping = np.repeat(damping, np.diff(edges, append=len(score)), axis=0)
-        self._information = np.cumsum((damping @ information)[::-1], axis=0)[::-1]
-        self._score = np.cumsum(np.einsum("nij,nj->ni", damping, score)[::-1], axis=0)[::-1]
+        information = information * damping[:, :, None] * damping[:, None]
+        score = np.einsum("nij,nj->ni", information, series.values)
+        self._information = np.cumsum(information[::-1], axis=0)[::-1]
+        self._score = np.cumsum(score[::-1], axis=0)[::-1]
 
     def chosen(self, sharp: Ints, edges: Ints) -> tuple[Ints, Floats]:
         """Stepwise, from all the sharp rows: a short pulse shows only by both its ends."""
@@ -129,7 +131,7 @@ class _Chain:
     def _sweep(self, rows: Ints, inside: Bools) -> Sweep:
         """Those that start inside count their jumps too."""
         gram = self._information[np.maximum.outer(rows, rows)]
-        gram = (gram + gram.mT) / 2
+
         jump = self.jump_weights[rows].scaled(inside)
         gram[np.diag_indices(len(rows))] += jump.matrices + np.eye(3) / _LARGEST_NT**2
         right = self._score[rows] + jump @ self._jumps[rows]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints, evenly
+from platmag.arrays import Floats, evenly
 from platmag.producer.calibration.linear.terms import Factor, Shape, Term, features_of, shape_values
 from platmag.producer.calibration.solver.observations import Observations
 from platmag.producer.features.feature import FeatureValues
@@ -21,7 +21,7 @@ def plain_offsets(features: FeatureValues, tables: list[Observations]) -> list[T
     scores = np.zeros(len(features.names))
     for table in filter(len, tables):
         pull = main_directions(table.weights @ table.misfit)
-        weight = (table.weights.along + 2 * table.weights.across).astype(np.float32)
+        weight = table.weights.mean
         for first in range(0, len(scores), _BLOCK):
             values = table.of(features.values[first : first + _BLOCK])
             match = np.square(values @ pull).sum(axis=1)
@@ -30,9 +30,10 @@ def plain_offsets(features: FeatureValues, tables: list[Observations]) -> list[T
     return [Term((Factor(features.names[number]),), "offset") for number in best]
 
 
-def likely_causes(features: FeatureValues, rows: Ints, pull: Floats, reach: int) -> list[str]:
-    """Those that best match `pull` on `rows`: by their value, or by their change over `reach`."""
-    pull, last = main_directions(pull), features.values.shape[1] - 1
+def likely_causes(features: FeatureValues, levels: Observations, reach: int) -> list[str]:
+    """Those that best match the misfit: by their value, or by their change over `reach` rows."""
+    pull, weight = main_directions(levels.weights @ levels.misfit), levels.weights.mean
+    rows, last = levels.rows, features.values.shape[1] - 1
     scores = np.zeros((2, len(features.names)))
     for first in range(0, scores.shape[1], _BLOCK):
         block = features.values[first : first + _BLOCK]
@@ -40,7 +41,7 @@ def likely_causes(features: FeatureValues, rows: Ints, pull: Floats, reach: int)
             block.take(np.clip(rows + k, 0, last), 1) for k in (-reach, 0, reach)
         )
         for own, values in zip(scores, (now, later - earlier), strict=True):
-            size = np.einsum("fn,fn->f", values, values) + 1e-6
+            size = np.square(values) @ weight + 1e-6
             own[first : first + _BLOCK] = np.square(values @ pull).sum(axis=1) / size
     best = np.argsort(-scores, kind="stable")[:, : _OF_A_KIND // 4]
     return [features.names[number] for number in best.ravel()]
@@ -57,10 +58,11 @@ class Proposals:
             for name, limit in zip(features.names, limits, strict=True)
         }
         self._hinges: dict[str, list[Shape]] = {}
+        self._weight: Floats = np.ones(len(field), np.float32)
 
-    def of(self, terms: list[Term], pull: Floats, *, any_pair: bool) -> list[Term]:
+    def of(self, terms: list[Term], pull: Floats, weight: Floats, *, any_pair: bool) -> list[Term]:
         """`pull` is the weighted misfit of `terms`. `any_pair` tries all pairs of features too."""
-        offset = main_directions(pull)
+        offset, self._weight = main_directions(pull), weight / weight.mean()
         gain = main_directions(offset[:, :, None] * self._field[:, None])
         used = features_of(terms)
         plain = [(Factor(name),) for name in self._features.names]
@@ -120,7 +122,7 @@ class Proposals:
         scores = []
         for shape in shapes:
             values = shape_values(shape, self._features)
-            scores.append(np.square(values @ pull).sum() / (values @ values + 1e-6))
+            scores.append(np.square(values @ pull).sum() / (values**2 @ self._weight + 1e-6))
         return [shapes[number] for number in np.argsort(scores)[::-1][:count]]
 
     def _best_products(self, parents: list[Shape], pull: Floats) -> list[Shape]:
@@ -129,7 +131,7 @@ class Proposals:
             return []
         own = np.array([shape_values(shape, self._features) for shape in parents])
         weighted = (own[:, None] * np.ascontiguousarray(pull.T)).reshape(-1, len(pull))
-        own_squares, held, scores = np.square(own), list(self._held.values()), []
+        own_squares, held, scores = np.square(own) * self._weight, list(self._held.values()), []
         for first in range(0, len(held), _BLOCK):
             centred = np.array(
                 [each.values(self._features) for each in held[first : first + _BLOCK]]
@@ -151,7 +153,9 @@ class Proposals:
         centred = np.array([factor.values(part) for factor in held])
         match = sum(np.square((centred * direction) @ centred.T) for direction in pull[rows, -2:].T)
         squares = np.square(centred)
-        best = np.argsort(np.triu(match / (squares @ squares.T + 1), 1), axis=None)[::-1]
+        best = np.argsort(
+            np.triu(match / (squares * self._weight[rows] @ squares.T + 1), 1), axis=None
+        )[::-1]
         return [(held[n // len(held)], held[n % len(held)]) for n in best[: _OF_A_KIND // 2]]
 
 

@@ -25,10 +25,10 @@ from platmag.producer.features.pool import FeaturePool
 from platmag.producer.preparation.shifts import Shifts
 
 _MOST_COLUMNS, _ROWS_PER_COLUMN = 300, 25
-_MOST_ROUNDS, _PATIENCE = 5, 10
+_MOST_TURNS, _MOST_ROUNDS, _PATIENCE = 3, 5, 10
 _MEMORY_ROWS = 20_000
 _FILL_COST = 0.5
-"""A term must remove this share of the misfit for each share of the rows that it marks as filled."""
+"""The share of the misfit that a term must remove for each share of rows that it marks filled."""
 
 
 class Selection:
@@ -41,7 +41,7 @@ class Selection:
 
     @property
     def doubtful(self) -> list[Hashable]:
-        return [term for term in self._fit.terms[::-1] if term not in self.forced]
+        return [term for term in self._fit.terms[::-1] if term not in {*self.forced, *self._unseen}]
 
     def extend(self, shifts: Shifts, *, with_memory: bool = False) -> bool:
         """True if it took up a new memory of some column."""
@@ -59,37 +59,53 @@ class Selection:
         fit, features = self._fit, self._pool.values
         levels = fit.observations()[0]
         levels = levels[fit.targets.trusted[levels.rows]]
-        pull = levels.weights @ levels.misfit
-        likely = likely_causes(features, levels.rows, pull, fit.windows.rows(SHARP_S / 2))
-        some = evenly(np.arange(len(levels)), _MEMORY_ROWS)
-        pull = main_directions(pull[some])
+        likely = likely_causes(features, levels, fit.windows.rows(SHARP_S / 2))
+        some = levels[evenly(np.arange(len(levels)), _MEMORY_ROWS)]
+        pull, weight = main_directions(some.weights @ some.misfit), some.weights.mean
+        pull /= np.sqrt(np.mean(pull**2 / weight[:, None]))
         names = list(dict.fromkeys(features_of(fit.terms) + likely))
-        memories = self._pool.remember(
-            names, levels.rows[some], pull / pull.std(), price(0), shifts
-        )
+        memories = self._pool.remember(names, some.rows, pull, weight, price(0), shifts)
         fit.use_features(self._pool.values)
         return memories
 
     def _choose(self) -> None:
+        """What the changes explain gives the levels more weight, and so the two take turns."""
         fit = self._fit
         trusted = np.flatnonzero(fit.targets.trusted)
         proposals = Proposals(fit.measurements.features.on(trusted), fit.field[trusted])
+        for _ in range(_MOST_TURNS):
+            self._on_trusted_rows(proposals)
+            if not self._on_all_observations():
+                break
+
+    def _on_trusted_rows(self, proposals: Proposals) -> None:
+        fit, trusted = self._fit, self._fit.targets.trusted
         for number in range(_MOST_ROUNDS):
             levels = fit.observations()[0]
-            levels = levels[fit.targets.trusted[levels.rows]]
+            levels = levels[trusted[levels.rows]]
             pull = np.zeros((len(fit.field), 3, fit.sensors))
-            pull[levels.rows] = levels.weights @ levels.misfit
+            weight = np.zeros(len(pull), np.float32)
+            pull[levels.rows], weight[levels.rows] = (
+                levels.weights @ levels.misfit,
+                levels.weights.mean,
+            )
             seen = [term for term in fit.terms if term not in self._unseen]
-            new = proposals.of(seen, pull[trusted], any_pair=number < 2)
+            new = proposals.of(seen, pull[trusted], weight[trusted], any_pair=number < 2)
             if not self._round([levels], seen, new, seen) and (number or seen):
                 break
-        tables, seen = fit.observations(), set(fit.terms) - self._unseen
+
+    def _on_all_observations(self) -> bool:
+        """True if a term has joined."""
+        fit, before = self._fit, set(self._fit.terms)
+        tables, seen = fit.observations(searching=True), before - self._unseen
         new = plain_offsets(fit.measurements.features, tables)
         self._round(tables, fit.terms, new, [term for term in fit.terms if term not in seen])
         if unseen := set(fit.terms) - seen - set(self.forced):
-            tables = fit.observations()
+            tables = fit.observations(searching=True)
             fit.drop(term for term in unseen if not self._stands_out(term, tables))
         self._unseen = unseen & set(fit.terms)
+        fit.refit(only=fit.series)
+        return bool(set(fit.terms) - before)
 
     def _round(
         self, tables: list[Observations], terms: list[Term], new: list[Term], doubtful: list[Term]

@@ -62,12 +62,17 @@ class Weights:
         part = np.einsum("ni,nik->nk", self.direction, columns)
         extra = (self.along - self.across)[:, None] * self.direction
         weighted = self.across[:, None, None] * columns + extra[:, :, None] * part[:, None]
-        return weighted.reshape(vectors.shape)
+        return np.reshape(weighted, vectors.shape)
 
     def product(self, one: Floats, other: Floats) -> Floats:
         """one' W other, for shapes (rows, 3)."""
         products: Floats = np.einsum("ni,ni->n", one, self @ other)
         return products
+
+    @property
+    def mean(self) -> Floats:
+        """Over the three directions, and in single precision as the features are."""
+        return ((self.along + 2 * self.across) / 3).astype(np.float32)
 
     @property
     def matrices(self) -> Floats:

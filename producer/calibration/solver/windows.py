@@ -47,7 +47,10 @@ class Windows:
     def variance(self, squares: Floats, components: int, width_s: float) -> Floats:
         """Of one component, from squared lengths. Spikes and jumps do not raise it."""
         typical = self.median(squares, width_s) / chdtri(components, 0.5)
-        return np.maximum(typical, _SMALLEST_VARIANCE)
+        return np.asarray(np.maximum(typical, _SMALLEST_VARIANCE))
+
+    def mean_square_rows(self, width_s: float) -> int:
+        return self.rows(width_s, _FEWEST_ROWS) | 1
 
     def mean_square(self, squares: Floats, width_s: float) -> Floats:
         return np.maximum(self.mean(squares, width_s, _FEWEST_ROWS), 0)
