@@ -12,6 +12,7 @@ from platmag.simulator.effects.base import SpacecraftEffect
 from platmag.simulator.nature import TrueField
 from platmag.simulator.plan import LABEL, Plan
 from platmag.simulator.sensors import NOISE_FLOOR_NT
+from platmag.threads import NETCDF_LOCK
 
 _CHUNK_ROWS = 8192
 _VARIABLES = {
@@ -44,7 +45,7 @@ class TruthRows:
 
 
 def create_truth(path: Path, plan: Plan, effects: dict[str, SpacecraftEffect]) -> None:
-    with netCDF4.Dataset(path, "w") as file:
+    with NETCDF_LOCK, netCDF4.Dataset(path, "w") as file:
         file.simulated, file.noise_floor, file.arguments = LABEL, NOISE_FLOOR_NT, plan.arguments
         file.effects = json.dumps({name: effect.parameters for name, effect in effects.items()})
         file.createDimension("Timestamp", None)
@@ -69,7 +70,7 @@ def append_truth(path: Path, rows: TruthRows) -> None:
         "BAD_ATTITUDE": rows.bad_attitude,
     }
     values |= {f"ON_{name}": state for name, state in rows.on.items()}
-    with netCDF4.Dataset(path, "a") as file:
+    with NETCDF_LOCK, netCDF4.Dataset(path, "a") as file:
         written = file.dimensions["Timestamp"].size
         for name, array in values.items():
             if name not in file.variables:
