@@ -94,7 +94,8 @@ class History:
             )
         values, now, before = self._values, self._at(0, self._values), self._before
         if memory.kind == "stop":
-            return np.clip(_stop(values, size)[before] + now - values[before], -size, size)
+            moved: Floats = _stop(values, size)[before] + now - values[before]
+            return moved.clip(-size, size)
         if memory.kind == "relay":
             last = np.maximum.accumulate(np.arange(len(values)) * (np.abs(values) > size))
             return np.sign(np.where(np.abs(now) > size, now, values[last[before]]))
@@ -106,11 +107,13 @@ class History:
         return lag
 
     def _at(self, later_s: float, values: Floats) -> Floats:
-        if not self._held:
-            return np.interp(self._wanted + later_s, self._seconds, values)
-        return values[
-            np.maximum(np.searchsorted(self._seconds, self._wanted + later_s, "right") - 1, 0)
-        ]
+        wanted = self._wanted + later_s
+        found: Floats = (
+            values[np.maximum(np.searchsorted(self._seconds, wanted, "right") - 1, 0)]
+            if self._held
+            else np.interp(wanted, self._seconds, values)
+        )
+        return found
 
 
 def _within_reach(samples_us: Ints, wanted_us: Ints) -> Ints:

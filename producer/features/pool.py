@@ -1,4 +1,4 @@
-"""The features that a fit may choose from, on its rows. It can read them again, and add memories."""
+"""The features that a fit may choose from. It can read them again, and add memories."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -58,7 +58,7 @@ class FeaturePool:
                 centred = np.where(known, values - values[known].mean(), 0)
                 match = np.square(centred @ pull).sum() / (centred @ centred + 1e-300)
                 ranked[source.stream, source.column].append((match, source))
-        chosen = []
+        chosen: list[FeatureSource] = []
         for own in ranked.values():
             best = sorted((each for each in own if each[0] > least), key=lambda each: -each[0])
             kept = [source for _, source in best[:_BEST_OF_A_COLUMN]]
@@ -84,5 +84,6 @@ class FeaturePool:
         else:
             values, name = self.values[source.name], source.name
             is_state = source.state is not None or len(np.unique(values[::17])) <= 2
-            memories = Memory.offered(scaling.std, np.ptp(values) * scaling.std, is_state=is_state)
+            span = float(np.ptp(values)) * scaling.std
+            memories = Memory.offered(scaling.std, span, is_state=is_state)
         return [replace(source, name=f"{name} ({each})", memory=each) for each in memories]

@@ -10,7 +10,7 @@ from platmag.arrays import Bools, Floats, Ints, Times, evenly
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.features.column import HousekeepingColumn
 from platmag.producer.features.feature import Filling
-from platmag.producer.features.telemetry import Batch
+from platmag.producer.features.telemetry import Batch, Telemetry
 from platmag.producer.preparation.inputs import MissionInputs
 from platmag.producer.preparation.shifts import Shifts
 from platmag.producer.preparation.workers import Workers
@@ -126,6 +126,18 @@ def sample_columns(
         yield from _Columns.load(folder / _FILE).columns
 
 
+def sample_batch(
+    telemetry: Telemetry, batch: Batch, sample_us: Ints, spread_us: Ints, shifts: Shifts
+) -> Iterator[SampledColumn]:
+    """The share that is missing is judged at `spread_us`."""
+    for name, column in telemetry.read(batch, shifts):
+        if isinstance(column, Unusable):
+            yield SampledColumn(stream=batch.stream, name=name, dropped=column.reason)
+        else:
+            missing = float(np.isnan(column.at(spread_us)).mean())
+            yield SampledColumn.of(batch.stream, name, column.at(sample_us), missing, column)
+
+
 def is_constant(values: Floats) -> bool:
     lowest, highest = np.fmin.reduce(values), np.fmax.reduce(values)
     return not highest - lowest > _ROUNDING * max(abs(lowest), abs(highest))
@@ -134,14 +146,8 @@ def is_constant(values: Floats) -> bool:
 def _batch_folder(
     inputs: MissionInputs, sample_us: Ints, spread_us: Ints, shifts: Shifts, batch: Batch
 ) -> Path:
-    def sampled(name: str, column: HousekeepingColumn | Unusable) -> SampledColumn:
-        if isinstance(column, Unusable):
-            return SampledColumn(stream=batch.stream, name=name, dropped=column.reason)
-        missing = float(np.isnan(column.at(spread_us)).mean())
-        return SampledColumn.of(batch.stream, name, column.at(sample_us), missing, column)
-
     def write(folder: Path) -> None:
-        columns = [sampled(*pair) for pair in inputs.telemetry.read(batch, shifts)]
+        columns = list(sample_batch(inputs.telemetry, batch, sample_us, spread_us, shifts))
         _Columns(columns=columns).save(folder / _FILE)
 
     table = inputs.mission.settings.streams[batch.stream]

@@ -58,8 +58,20 @@ def survey(
     f107: IndexSeries | None,
 ) -> tuple[FeatureSurvey, FeatureValues]:
     """Scalings and all judgements of values come from `sample`, which holds training rows only."""
+    added = added_features(sample, f107)
+    return survey_columns(telemetry, columns, len(sample), LeakageScreen(sample), added)
+
+
+def survey_columns(
+    telemetry: Telemetry,
+    columns: Iterable[SampledColumn],
+    rows: int,
+    leakage: LeakageScreen,
+    added: dict[str, Floats],
+) -> tuple[FeatureSurvey, FeatureValues]:
+    """As `survey`, for rows that may have no position."""
     forced = {(role, name) for role, each in telemetry.readers.items() for name in each.forced}
-    screen, unseen = _Screen(sample, forced), {}
+    screen, unseen = _Screen(rows, leakage, forced), {}
     watched, changing = [], []
     for column in columns:
         if column.constant is not None:
@@ -76,7 +88,7 @@ def survey(
                 telemetry.source(column.stream, column.name, state), filling=column.filling
             )
             screen.consider(source, column, encode(source, column.labels, column.values))
-    for name, values in added_features(sample, f107).items():
+    for name, values in added.items():
         column = SampledColumn.of(ADDED, name, values, float(np.isnan(values).mean()))
         if column.dropped:
             screen.drop(FeatureSource(name, ADDED, name), column)
@@ -89,9 +101,9 @@ def survey(
 
 
 class _Screen:
-    def __init__(self, sample: AlignedRows, forced: set[tuple[str, str]]) -> None:
-        self._rows, self._forced_columns = len(sample), forced
-        self._leakage, self._duplicates = LeakageScreen(sample), Duplicates(len(sample))
+    def __init__(self, rows: int, leakage: LeakageScreen, forced: set[tuple[str, str]]) -> None:
+        self._rows, self._forced_columns = rows, forced
+        self._leakage, self._duplicates = leakage, Duplicates(rows)
         self.findings: list[FeatureVerdict] = []
         self.features: dict[str, Feature] = {}
         self.forced: list[str] = []

@@ -34,7 +34,7 @@ class Batch:
 class ColumnReader(Protocol):
     columns: list[str]
     excluded: list[str]
-    forced: list[str]
+    forced: set[str]
 
     def channels(self, columns: list[str]) -> Iterator[tuple[str, Channel]]: ...
 
