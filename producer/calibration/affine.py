@@ -33,8 +33,7 @@ class Affine:
         scores = np.median(lengths(design[scored] @ trials - reference[scored]), 1)
         coefficients = trials[np.argmin(scores)]
         for _ in range(_ITERATIONS):
-            misfit = lengths(design @ coefficients - reference)
-            fitted = misfit <= _GROSS_MEDIANS * max(float(np.median(misfit)), _SMALLEST_MISFIT_NT)
+            fitted = not_gross(lengths(design @ coefficients - reference))
             coefficients = np.linalg.lstsq(design[fitted], reference[fitted])[0]
         return Affine(coefficients, fitted)
 
@@ -48,3 +47,8 @@ class Affine:
 
     def misfits(self, readings: Floats, reference: Floats) -> Floats:
         return lengths(self(readings) - reference)
+
+
+def not_gross(misfit: Floats) -> Bools:
+    """For sizes of residuals."""
+    return misfit <= _GROSS_MEDIANS * max(float(np.median(misfit)), _SMALLEST_MISFIT_NT)

@@ -1,5 +1,7 @@
 """Calibrate satellite platform magnetometers into validated, published data products."""
 
+from typing import TYPE_CHECKING
+
 from platmag.api.archive import open, publish, verify, withdraw
 from platmag.api.calibration import build, cache, explain, tune
 from platmag.api.gate import validate
@@ -9,7 +11,11 @@ from platmag.api.studies import assimilate, compare, lithosphere
 from platmag.api.whole_path import demo, release
 from platmag.errors import InputError, PlatmagError, RefusedError
 
+if TYPE_CHECKING:
+    from platmag.producer.in_memory.calibrator import Calibrator
+
 __all__ = [
+    "Calibrator",
     "InputError",
     "PlatmagError",
     "RefusedError",
@@ -31,3 +37,18 @@ __all__ = [
     "verify",
     "withdraw",
 ]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:  # lest a type checker accept any name
+
+    def __getattr__(name):
+        """`Calibrator` needs scikit-learn, which is slow to import."""
+        if name != "Calibrator":
+            raise AttributeError(f"module 'platmag' has no attribute '{name}'")
+        from platmag.producer.in_memory.calibrator import Calibrator
+
+        return Calibrator
