@@ -41,9 +41,9 @@ def write_product(
     run.features.add(run.inputs, run.workers, calibration.features + watched, prepared.time, shifts)
     store = prepared.store.shifted(shifts.magnetometers.in_force_s)
     applier = Applier(store, run.features, calibration, watched)
-    spans = [
-        (each, held_out[each[0].rows.start : each[-1].rows.stop]) for each in _spans(store.months)
-    ]
+    # Format 1 keeps its values, and its time shift never reached across the end of a month.
+    groups = _spans(store.months) if calibration.format_version > 1 else [[m] for m in store.months]
+    spans = [(each, held_out[each[0].rows.start : each[-1].rows.stop]) for each in groups]
     task = partial(_write_span, applier, identity, folder, RESPONSE_ROWS / len(prepared.time))
     counts, responses, followed = zip(
         *run.workers.map(task, spans, "Calibrating and writing"), strict=True
