@@ -122,5 +122,7 @@ def _rate(fit: Adjustment, earlier: FeatureValues, later: FeatureValues) -> Floa
         for each in (earlier, later)
     )
     rate = fit.mean_of(after - before) / (2 * _HALF_STEP_S)
-    rate[earlier.any_filled() | later.any_filled()] = 0
+    # At the ends of a stretch, the rate would reach into days that are held out.
+    inside = fit.windows.paired & np.roll(fit.windows.paired, -1)
+    rate[earlier.any_filled() | later.any_filled() | ~inside] = 0
     return rate
