@@ -98,7 +98,7 @@ def flight(*, step=16, days=5, sensors=3, aurora=True, crust=False, strong=None,
     readings = np.stack([Rotation.random(rng=random).apply(raw[:, k]) for k in range(sensors)], 1)
     readings[: len(time) // 3, 2:] = np.nan
     rows = AlignedRows(
-        time, *place, qd_latitude, qd_longitude, mlt, to_nec.as_quat(), readings,
+        time, *place, qd_latitude, qd_longitude, mlt, phase, phase, to_nec.as_quat(), readings,
         core, lithosphere, 0 * core, reference, np.gradient(reference, seconds, axis=0),
         1 + 6.0 * storm + 0.3 * wander(10_000), -100.0 * storm + 5 * wander(10_000), storm, ~storm,
         np.zeros(len(time), np.int8),

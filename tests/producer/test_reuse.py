@@ -83,7 +83,7 @@ def test_the_cache_is_sized_trimmed_and_cleared(tmp_path, work, monkeypatch):
     ("stage", "left"),
     [
         ("preparation.aligning.magnetic_coordinates", ["2011-03", "train"]),
-        ("calibration.training_set.first_fit", ["train"]),
+        ("calibration.hybrid.Hybrid._fit", ["train"]),
         ("build.finish_release", []),
     ],
 )
