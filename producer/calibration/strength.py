@@ -57,7 +57,8 @@ class StrengthAdjustment(Adjustment):
         aligned = np.stack([each.apply(readings, period) for each in self.alignments], 1)
         self.field = self.mean_of(aligned + misfit[:, :, None] * unit_vectors(fields))
         self.field /= FIELD_SCALE_NT
+        old = self.blocks[BASE]
         base = np.ascontiguousarray(base_columns(self.field, time, self.timeline).T)
-        self.blocks[BASE] = Series(base, families=self.blocks[BASE].families)
+        self.blocks[BASE] = Series(base, prior_nt=old.prior_nt, families=old.families)
         self.use_features(self.measurements.features)
         return misfit[self.present]

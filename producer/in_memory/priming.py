@@ -1,0 +1,38 @@
+"""A generous first choice of terms, for the selection to prune.
+
+Sources that the fit still lacks lower the weights of all rows. Among few rows no one of them can
+then earn its place, though all of them together would.
+"""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from platmag.producer.calibration.adjustment import Adjustment
+from platmag.producer.calibration.linear.proposals import Proposals
+from platmag.producer.calibration.solver.blocks import Block
+from platmag.producer.calibration.solver.keeping import Trial
+
+_ROUNDS, _MOST_COLUMNS = 4, 40
+_OBSERVATIONS_PER_COLUMN = 12
+
+
+def prime(fit: Adjustment) -> None:
+    """Add the plain offsets and gains that fit best, whatever their price."""
+    proposals = Proposals(fit.measurements.features, fit.field)
+    room = min(_MOST_COLUMNS, fit.targets.reference.size // _OBSERVATIONS_PER_COLUMN)
+    for number in range(1, _ROUNDS + 1):
+        tables = fit.observations()
+        pull = np.zeros((len(fit.field), 3, fit.sensors))
+        pull[tables[0].rows] = tables[0].weights @ tables[0].misfit
+        new = [term for term in proposals.of([], pull, any_pair=False) if term not in fit.blocks]
+        blocks: dict[Hashable, Block] = {key: fit.narrowed(key) for key in fit.blocks}
+        blocks |= {term: fit.series_of(term) for term in new}
+        equations = fit.equations(blocks, tables)
+        sweep = Trial(equations, equations.penalty, equations.places_of(list(fit.blocks))).sweep
+        while new and sum(term.width for term in fit.terms) < room * number / _ROUNDS:
+            worth = [sweep.worth(equations.places[term][None])[0] / term.width for term in new]
+            best = new.pop(int(np.argmax(worth)))
+            sweep.toggle(equations.places[best])
+            fit.blocks[best] = blocks[best]
+        fit.refit()
