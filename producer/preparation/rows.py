@@ -8,7 +8,7 @@ from scipy.interpolate import make_interp_spline
 
 from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.indices import Activity
-from platmag.mission.settings import Selection
+from platmag.mission.settings import RowSelection
 from platmag.mission.spans import is_excluded
 from platmag.product.schema import QUIET_MAX_DST_NT, QUIET_MAX_KP, BFlag
 from platmag.times import SECOND_US, utc_to_tai
@@ -76,7 +76,7 @@ class AlignedMonth:
 class RowStore:
     months: list[AlignedMonth]
     activity: Activity
-    selection: Selection
+    selection: RowSelection
     shift_s: float = 0.0
 
     def shifted(self, seconds: float) -> "RowStore":

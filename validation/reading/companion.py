@@ -17,7 +17,7 @@ _RADIUS_RANGE_KM = (6_400, 10_000)
 
 
 @dataclass(frozen=True)
-class Observations:
+class CompanionRows:
     """The unflagged rows of a file, in order of time."""
 
     time: Times
@@ -43,7 +43,7 @@ class CompanionFile:
     def overlaps(self, first: np.datetime64, last: np.datetime64) -> bool:
         return self.span is not None and bool(self.span[0] <= last and self.span[1] >= first)
 
-    def read(self) -> Observations:
+    def read(self) -> CompanionRows:
         cdf = CdfSeries(self.path, self._remedy)
         time = cdf.time()
         if "NEC_VEC" in cdf.names:
@@ -60,7 +60,7 @@ class CompanionFile:
         order = np.argsort(time, kind="stable")
         rows = order[first_usable(time[order].astype(np.int64), usable[order])]
         latitude, longitude, radius_km = np.array([latitude, longitude, radius_km], float)[:, rows]
-        return Observations(time[rows], latitude, longitude, radius_km, field[rows])
+        return CompanionRows(time[rows], latitude, longitude, radius_km, field[rows])
 
 
 def is_plausible(latitude: Floats, longitude: Floats, radius_km: Floats, field: Floats) -> Bools:

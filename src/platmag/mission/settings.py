@@ -63,7 +63,7 @@ class Exclusion(MissionTable):
         return self
 
 
-class Selection(MissionTable):
+class RowSelection(MissionTable):
     max_kp: float = Field(default=2, ge=0, le=9)
     max_dst: PositiveFloat = 30
     exclude: list[Exclusion] = []
@@ -116,7 +116,7 @@ class Settings(MissionTable):
         Discriminator(_attitude_kind),
     ]
     housekeeping: list[Housekeeping] = []
-    selection: Selection = Selection()
+    selection: RowSelection = RowSelection()
     groups: Groups = {}
     analytic: AnalyticSettings = AnalyticSettings()
     neural: NeuralRecipe = NeuralRecipe()

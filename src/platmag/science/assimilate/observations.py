@@ -14,7 +14,7 @@ from platmag.reference.magnetic_coordinates import magnetic_coordinates
 from platmag.science.assimilate.priors import Priors
 from platmag.science.rows import main_field
 from platmag.streams.neighbours import first_usable
-from platmag.validation.reading.companion import Observations
+from platmag.validation.reading.companion import CompanionRows
 
 CALIBRATION_TERMS = 12
 _TYPICAL_FIELD_NT = 40_000
@@ -62,7 +62,7 @@ class Platform:
 
 
 def values_of(
-    seen: Observations, quiet: Bools, priors: Priors, step_s: float, platform: Platform | None
+    seen: CompanionRows, quiet: Bools, priors: Priors, step_s: float, platform: Platform | None
 ) -> Values:
     """From the first quiet row in each step: the vector at night, the parallel part near a pole."""
     rows = first_usable(seen.time.astype(np.int64) // round(1000 * step_s), quiet)

@@ -11,7 +11,7 @@ from platmag.arrays import Floats
 from platmag.reference.constants import REFERENCE_RADIUS_KM
 from platmag.reference.gauss import Gauss
 from platmag.science.assimilate.model import FieldModel
-from platmag.science.assimilate.state import History
+from platmag.science.assimilate.state import FilterHistory
 from platmag.science.output import CIRCULARITY
 from platmag.science.rows import static_field
 from platmag.validation.pages.maps import colour_limit, world_map
@@ -32,7 +32,7 @@ _SYSTEMATIC_ERRORS = (
 
 
 def assimilation_page(
-    history: History, model: FieldModel, given: Gauss | None, numbers: dict[str, Any]
+    history: FilterHistory, model: FieldModel, given: Gauss | None, numbers: dict[str, Any]
 ) -> Page:
     degree, misfit = history.priors.lithosphere.degree, numbers["misfit"]
     page = Page(

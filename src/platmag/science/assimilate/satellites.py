@@ -16,7 +16,7 @@ from platmag.science.assimilate.observations import Platform, Values, values_of
 from platmag.science.assimilate.priors import Priors
 from platmag.science.products import Product, cdf_files, open_product
 from platmag.streams.cdf.series import CdfSeries
-from platmag.validation.reading.companion import CompanionFile, Observations
+from platmag.validation.reading.companion import CompanionFile, CompanionRows
 
 _REMEDY = "Give releases, and CHAMP or Swarm CDF files or folders of them."
 _QUIET_RC_CHANGE_NT = 3
@@ -73,7 +73,7 @@ class Satellites:
             for rows in (each.read(month) for each in products if month in each.months):
                 platform = Platform(platforms.index(mission), rows.error_nec, rows.quaternion)
                 known = np.isfinite(np.c_[rows.error_nec, rows.quaternion]).all(axis=1)
-                seen = Observations(rows.time, *rows.position, rows.b_nec)
+                seen = CompanionRows(rows.time, *rows.position, rows.b_nec)
                 quiet = rows.good & (rows.disturbed == 0) & known
                 yield values_of(seen, quiet, priors, step_s, platform)
         for file in self._files:

@@ -28,7 +28,7 @@ _MOST_VALUES_AT_ONCE = 384
 _REMEDY = f"Give the folder that `platmag assimilate` wrote, or its {STATE_NAME}."
 
 
-class History(BaseModel):
+class FilterHistory(BaseModel):
     format_version: Literal[1] = 1
     priors: Priors
     simulated: bool = False
@@ -42,7 +42,7 @@ class History(BaseModel):
 
 @dataclass
 class State:
-    history: History
+    history: FilterHistory
     kalman: Kalman
 
     @classmethod
@@ -53,14 +53,14 @@ class State:
         response = np.eye(len(variance), size)
         response[2 * sources.core_size :] = 0
         kalman = Kalman(response, np.diag(variance), np.zeros((size, size)))
-        return cls(History(priors=priors), kalman)
+        return cls(FilterHistory(priors=priors), kalman)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         path = path / STATE_NAME if path.is_dir() else path
         try:
             with safe_open(path, "numpy") as file:
-                history = History.model_validate_json(file.metadata()["history"])
+                history = FilterHistory.model_validate_json(file.metadata()["history"])
                 _check_memory(history.priors)
                 response, covariance, packed = (
                     file.get_tensor(name) for name in ("response", "covariance", "normals")

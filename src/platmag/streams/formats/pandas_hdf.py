@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from platmag.errors import InputError
 from platmag.streams.files import DataFile, naming_damage
 from platmag.streams.formats.pandas_compression import load_compressions
-from platmag.streams.formats.pandas_layouts import Block, blocks_of, text_attribute
+from platmag.streams.formats.pandas_layouts import ColumnBlock, blocks_of, text_attribute
 from platmag.streams.formats.parquet import ParquetFile
 from platmag.streams.formats.pickled import listed_values
 from platmag.streams.formats.spill import spill
@@ -106,7 +106,7 @@ def _raw(dataset: h5py.Dataset, rows: slice) -> NDArray[Any]:
     return values
 
 
-def _column(values: NDArray[Any], block: Block) -> pa.Array:
+def _column(values: NDArray[Any], block: ColumnBlock) -> pa.Array:
     if block.categories is not None:
         return pa.array(block.categories, pa.string()).take(to_arrow(values, values < 0))
     if block.kind.startswith(("datetime64", "timedelta64")):
@@ -115,7 +115,7 @@ def _column(values: NDArray[Any], block: Block) -> pa.Array:
     return to_arrow(values, values == block.no_text.encode() if values.dtype.kind == "S" else None)
 
 
-def _objects(dataset: h5py.Dataset, block: Block, rows: int) -> list[pa.Array]:
+def _objects(dataset: h5py.Dataset, block: ColumnBlock, rows: int) -> list[pa.Array]:
     """The fixed layout pickles text. Other objects become columns that nothing can use."""
     values, count = listed_values(dataset[0].tobytes()), len(block.names)
     if values is None or len(values) != rows * count:

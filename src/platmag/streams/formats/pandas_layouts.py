@@ -11,7 +11,7 @@ _PICKLED_NONE = "N."
 
 
 @dataclass(frozen=True)
-class Block:
+class ColumnBlock:
     """Columns of one type that are stored together."""
 
     dataset: str
@@ -24,14 +24,14 @@ class Block:
     categories: tuple[str, ...] | None = None
 
 
-def blocks_of(group: h5py.Group) -> tuple[list[Block], int]:
+def blocks_of(group: h5py.Group) -> tuple[list[ColumnBlock], int]:
     """The index and the columns, and the number of rows."""
     if "table" in group:
         return _table_blocks(group), len(group["table"])
     blocks = []
     for number in range(group.attrs["nblocks"]):
         values, names = group[f"block{number}_values"], _texts(group[f"block{number}_items"][:])
-        blocks.append(Block(values.name, None, names, text_attribute(values, "value_type")))
+        blocks.append(ColumnBlock(values.name, None, names, text_attribute(values, "value_type")))
     index = group.get("axis1")
     if index is None:  # an index of several levels
         return blocks, len(group["axis1_label0"])
@@ -45,15 +45,15 @@ def text_attribute(node: h5py.HLObject, name: str) -> str:
     return "" if text == _PICKLED_NONE else text
 
 
-def _index(index: h5py.Dataset) -> Block:
+def _index(index: h5py.Dataset) -> ColumnBlock:
     name = text_attribute(index, "name") or "index"
-    return Block(index.name, None, [name], text_attribute(index, "kind"))
+    return ColumnBlock(index.name, None, [name], text_attribute(index, "kind"))
 
 
-def _table_blocks(group: h5py.Group) -> list[Block]:
+def _table_blocks(group: h5py.Group) -> list[ColumnBlock]:
     table = group["table"]
     index_name = value_after(bytes(group.attrs["info"]), "index_name") or "index"
-    blocks = [Block(table.name, "index", [index_name], text_attribute(table, "index_kind"))]
+    blocks = [ColumnBlock(table.name, "index", [index_name], text_attribute(table, "index_kind"))]
     no_text = text_attribute(group, "nan_rep") or "nan"
     for field in table.dtype.names[1:]:
         names = [str(name) for name in listed_values(bytes(table.attrs[f"{field}_kind"])) or []]
@@ -61,7 +61,7 @@ def _table_blocks(group: h5py.Group) -> list[Block]:
         if text_attribute(table, f"{field}_meta") == "category":
             categories = tuple(_texts(group[f"meta/{field}/meta/table"]["values"]))
         kind = text_attribute(table, f"{field}_dtype")
-        blocks.append(Block(table.name, field, names, kind, no_text, categories))
+        blocks.append(ColumnBlock(table.name, field, names, kind, no_text, categories))
     return blocks
 
 
