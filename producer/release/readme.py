@@ -10,7 +10,7 @@ _FILES = """\
 calcorr/          a CDF file a day: position, calibrated field and flags
 chaos/            a CDF file a day: the reference field at the same times
 netcdf/           a netCDF file a month, with all variables of both
-calibration/      the fitted model
+calibration/      the fitted model, and the states that were followed through the mission
 feature_list.csv  the input features, and why each is used or not
 manifest.json     the SHA-256 of each file and input, the settings and the row counts
 validation/       the report of the validation gate, once it has run"""
