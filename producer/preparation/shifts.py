@@ -11,7 +11,7 @@ class Shift(Fitted):
     spread: float | None = None
     """The standard deviation of `by_period`."""
     by_period: dict[str, float] = {}
-    """For each month or, in a mission of one month, for each fold of days."""
+    """For each fold of days. Format 1 has it for each month, if there were several."""
     improvement: float = 0.0
     """The share of the validation error that it removes."""
     applied: bool = False

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from made_up_fits import equations_of, levels, surplus_of
 from scipy.interpolate import make_interp_spline
 from small_mission import (
     MISSION,
@@ -22,8 +23,10 @@ from small_mission import (
 
 import platmag
 from platmag.producer.calibration import training
-from platmag.producer.calibration.data import Targets
-from platmag.producer.calibration.refinement import fit_refinement
+from platmag.producer.calibration.alignment import FIELD_SCALE_NT
+from platmag.producer.calibration.effects.refinement import Refinement, refinement_block
+from platmag.producer.calibration.solver.blocks import Series
+from platmag.producer.calibration.solver.solution import narrowed_penalty, solve
 
 FLOOR_NT = NOISE_NT / np.sqrt(3)
 READINGS = [name for sensor in SENSORS for name in sensor]
@@ -65,20 +68,26 @@ def test_a_rare_state_is_learnt_though_the_sample_misses_it(tmp_path, monkeypatc
     assert not product.B_FLAG[table.valve.to_numpy()].any()
 
 
-def made_up_fit(rows, days):
-    random = np.random.default_rng(2)
-    time = START + np.linspace(0, days * 86_400e3, rows).astype("m8[ms]")
-    reference = random.normal(0, 20_000, (rows, 3))
+def fit_refinement(time, fields, reference):
+    """None unless the rule keeps it."""
+    block, knots = refinement_block(time, fields.mean(axis=1) / FIELD_SCALE_NT)
     fold = (time - START).astype("m8[D]").astype(int) % 5
-    targets = Targets(reference, random.uniform(-70, 70, rows), None, None, None, fold)
-    return time, reference[:, None] + random.normal(0, 2, (rows, 2, 3)), targets
+    table = levels((reference[:, None] - fields).mT, noise_nt=2, fold=fold)
+    equations = equations_of({"none": Series(np.empty((0, len(time)))), "months": block}, [table])
+    if surplus_of(equations, "months", narrowed_penalty(equations)) <= 0:
+        return None
+    fit = solve(equations, ["months"], narrowed_penalty(equations)).coefficients["months"]
+    return Refinement(knots=knots, maps=fit.reshape(-1, 12, fields.shape[1]).mT)
 
 
 def test_the_refinement_follows_the_months_without_a_step():
-    time, fields, targets = made_up_fit(40_000, 200)
-    assert fit_refinement(time, fields, targets) is None
+    random, rows = np.random.default_rng(2), 40_000
+    time = START + np.linspace(0, 200 * 86_400e3, rows).astype("m8[ms]")
+    reference = random.normal(0, 20_000, (rows, 3))
+    fields = reference[:, None] + random.normal(0, 2, (rows, 2, 3))
+    assert fit_refinement(time, fields, reference) is None
     wander = 10 * np.sin((time - START) / np.timedelta64(20, "D"))[:, None, None]
-    refinement = fit_refinement(time, fields + wander, targets)
+    refinement = fit_refinement(time, fields + wander, reference)
     assert rms(refinement.correction(time, fields) + wander) < 0.5
     edge = np.array(["2011-04-30T23:59:59", "2011-05-01", "2012-01-01", "2020-01-01"], "M8[ms]")
     before, after, later, much_later = refinement.correction(edge, fields[[0] * 4])
@@ -89,7 +98,10 @@ def test_the_refinement_follows_the_months_without_a_step():
 def test_no_shift_is_applied_where_there_is_none(built):
     shifts = json.loads((built / "calibration" / "model.json").read_text())["time_shifts"]
     assert abs(shifts["magnetometers"]["seconds"]) < 0.05
-    assert list(shifts["magnetometers"]["by_period"]) == ["2011-07", "2011-08"]
+    by_fold = list(shifts["magnetometers"]["by_period"].values())
+    assert by_fold == pytest.approx([0] * 5, abs=0.05)
+    followed = json.loads((built / "calibration" / "followed_states.json").read_text())
+    assert [span["states"] for span in followed["spans"]] == [[]]
     assert not any(
         each["applied"] for each in [shifts["magnetometers"], *shifts["housekeeping"].values()]
     )
