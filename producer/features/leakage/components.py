@@ -11,7 +11,8 @@ from platmag.producer.features.leakage.bends import ColumnBends, ResidualBends, 
 from platmag.producer.features.leakage.evidence import SIGMAS, Association, Regressors, run_weights
 from platmag.producer.features.leakage.witness import Witness
 
-_LOUDER = 1.5
+_LOUDER, _LOUDER_WITHOUT_LATITUDE = 1.5, 2.5
+"""Runs that are chosen by the strength differ in the field's direction, so a source differs too."""
 _SLOPE_FACTOR = 1.25
 _LOUD_CORRELATION = 0.5
 _MISFIT_SHARE = 0.5
@@ -28,7 +29,8 @@ class ComponentTest:
 
     def finds(self, column: ColumnBends) -> bool:
         runs = self._runs
-        if runs.louder < _LOUDER or not runs.coupled_at_low_latitudes(low := column.on(runs.low)):
+        least = _LOUDER if runs.knows_latitude else _LOUDER_WITHOUT_LATITUDE
+        if runs.louder < least or not runs.coupled_at_low_latitudes(low := column.on(runs.low)):
             return False
         loud = column.on(runs.loud)
         axes, residual, _ = max(self._frames, key=lambda each: each[2].fit(loud * self._loud[2])[1])
