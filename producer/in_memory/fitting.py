@@ -1,19 +1,17 @@
 """The default method's fit, as far as it needs no orbit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from platmag.arrays import Bools, Floats, Ints, Times
 from platmag.frames import lengths
-from platmag.producer.calibration.adjustment import BASE, Adjustment
 from platmag.producer.calibration.alignment import Alignment, fit_alignments
 from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.data import Measurements, Targets
 from platmag.producer.calibration.linear.model import Linear
 from platmag.producer.calibration.linear.selection import Selection
-from platmag.producer.calibration.solver.blocks import UNKNOWN_NT
-from platmag.producer.calibration.strength import StrengthAdjustment
+from platmag.producer.calibration.projection import ProjectedAdjustment
 from platmag.producer.calibration.timeline import Timeline
 from platmag.producer.features.pool import FeaturePool
 from platmag.producer.in_memory.priming import prime
@@ -25,8 +23,6 @@ _FOLDS, _STRETCHES = 5, 25
 _MOST_PASSES = 3
 _LOST_SHARE = 0.5
 """Of the reference's own scatter: a sensor that misses by more does not measure it."""
-_BEND_NT = 500.0
-"""The widest prior of a nonlinearity or a drift. A few orbits hardly bound them."""
 _ALL_TIME = np.array(["0001-01-01", "9999-01-01"], "M8[us]")
 
 
@@ -64,12 +60,8 @@ def fit_table(
     alignments = _measuring(
         fit_alignments(measurements, targets, timeline, FEWEST_ROWS), readings, reference
     )
-    kind = StrengthAdjustment if is_strength else Adjustment
-    fit = kind(measurements, targets, timeline, alignments)
+    fit = ProjectedAdjustment(measurements, targets, timeline, alignments)
     selection = Selection(fit, pool, forced)
-    base = fit.blocks[BASE]
-    assert base.families is not None
-    fit.blocks[BASE] = replace(base, prior_nt=np.where(base.families < 0, UNKNOWN_NT, _BEND_NT))
     fit.refit()
     if pool.values.names:
         prime(fit)

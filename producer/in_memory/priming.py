@@ -36,3 +36,5 @@ def prime(fit: Adjustment) -> None:
             sweep.toggle(equations.places[best])
             fit.blocks[best] = blocks[best]
         fit.refit()
+    # Where the field keeps one direction, a gain can mimic an offset. The offset is likelier.
+    fit.refit([term for term in fit.terms[::-1] if term.kind == "gain"])
