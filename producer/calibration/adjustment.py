@@ -46,14 +46,16 @@ class Adjustment:
         alignments: list[tuple[Alignment, Bools]],
     ) -> None:
         self.measurements, self.targets, self.timeline = measurements, targets, timeline
-        self.alignments = [alignment for alignment, _ in alignments]
         self.windows = Windows.of(measurements.time)
         period = timeline.period(measurements.time)
-        aligned = np.stack(
-            [each.apply(measurements.readings, period) for each in self.alignments], 1
-        )
+        aligned = np.stack([each.apply(measurements.readings, period) for each, _ in alignments], 1)
         near = lengths(aligned - self._reference(aligned)) < _GROSS_SHARE * lengths(aligned)
-        self.present: Bools = near | np.column_stack([fitted for _, fitted in alignments])
+        present = near | np.column_stack([fitted for _, fitted in alignments])
+        # A sensor that mostly reads no field would spoil the mean, on which all are fitted.
+        works = 2 * near.sum(axis=0) > present.sum(axis=0)
+        used = np.flatnonzero(works | ~works.any())
+        self.alignments, aligned = [alignments[each][0] for each in used], aligned[:, used]
+        self.present: Bools = present[:, used]
         self.field = self.mean_of(aligned) / FIELD_SCALE_NT
         base = np.ascontiguousarray(base_columns(self.field, measurements.time, timeline).T)
         self.blocks: dict[Hashable, Block] = {
