@@ -129,7 +129,7 @@ class _Spacecraft:
         if try_more:
             new[_POINTING], self._knots[_POINTING] = pointing_block(rows)
             new |= self._nature
-            if months := refinement_block(rows.time, fit.field):
+            if months := refinement_block(rows.time, fit.field, fit.timeline):
                 new[_MONTHS], self._knots[_MONTHS] = months
             if self._following.clock:
                 new[_CLOCK] = clock_drift(rows, [])
@@ -153,8 +153,8 @@ class _Spacecraft:
         if isinstance(block := fit.blocks.get(_POINTING), Patterns):
             angles = block.unmixed(np.hstack([coefficients[_POINTING][:, :1], draws[_POINTING]]))
             pointing = Pointing(knots=self._knots[_POINTING], angles=angles)
-        if _MONTHS in fit.blocks:
-            maps = coefficients[_MONTHS].reshape(-1, 12, fit.sensors).mT
+        if isinstance(block := fit.blocks.get(_MONTHS), Patterns):
+            maps = block.unmixed(coefficients[_MONTHS]).mT
             refinement = Refinement(knots=self._knots[_MONTHS], maps=maps)
         judged = rows.quiet & fit.complete & (self._calm | (self._calm.sum() < MIN_ROWS))
         prediction = combination.predict((fit.fields(without=[_POLAR]) - fit.followed)[judged])

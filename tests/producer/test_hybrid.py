@@ -27,6 +27,7 @@ from platmag.producer.calibration.alignment import FIELD_SCALE_NT
 from platmag.producer.calibration.effects.refinement import Refinement, refinement_block
 from platmag.producer.calibration.solver.blocks import Series
 from platmag.producer.calibration.solver.solution import narrowed_penalty, solve
+from platmag.producer.calibration.timeline import Timeline
 
 FLOOR_NT = NOISE_NT / np.sqrt(3)
 READINGS = [name for sensor in SENSORS for name in sensor]
@@ -70,14 +71,15 @@ def test_a_rare_state_is_learnt_though_the_sample_misses_it(tmp_path, monkeypatc
 
 def fit_refinement(time, fields, reference):
     """None unless the rule keeps it."""
-    block, knots = refinement_block(time, fields.mean(axis=1) / FIELD_SCALE_NT)
+    timeline = Timeline.with_drift([], time[[0, -1]], time[[0, -1]])
+    block, knots = refinement_block(time, fields.mean(axis=1) / FIELD_SCALE_NT, timeline)
     fold = (time - START).astype("m8[D]").astype(int) % 5
     table = levels((reference[:, None] - fields).mT, noise_nt=2, fold=fold)
     equations = equations_of({"none": Series(np.empty((0, len(time)))), "months": block}, [table])
     if surplus_of(equations, "months", narrowed_penalty(equations)) <= 0:
         return None
     fit = solve(equations, ["months"], narrowed_penalty(equations)).coefficients["months"]
-    return Refinement(knots=knots, maps=fit.reshape(-1, 12, fields.shape[1]).mT)
+    return Refinement(knots=knots, maps=block.unmixed(fit).mT)
 
 
 def test_the_refinement_follows_the_months_without_a_step():
@@ -86,13 +88,31 @@ def test_the_refinement_follows_the_months_without_a_step():
     reference = random.normal(0, 20_000, (rows, 3))
     fields = reference[:, None] + random.normal(0, 2, (rows, 2, 3))
     assert fit_refinement(time, fields, reference) is None
-    wander = 10 * np.sin((time - START) / np.timedelta64(20, "D"))[:, None, None]
+    # Whole waves in each half, of which the mission's drift takes nothing.
+    wander = 10 * np.cos(2 * np.pi * ((time - START) / np.timedelta64(100, "D")))[:, None, None]
     refinement = fit_refinement(time, fields + wander, reference)
     assert rms(refinement.correction(time, fields) + wander) < 0.5
     edge = np.array(["2011-04-30T23:59:59", "2011-05-01", "2012-01-01", "2020-01-01"], "M8[ms]")
     before, after, later, much_later = refinement.correction(edge, fields[[0] * 4])
     assert np.abs(after - before).max() < 1e-3
     assert (later == much_later).all()
+
+
+def test_the_months_and_the_drift_do_not_conspire_against_an_unexplained_source(tmp_path):
+    months = [make_table(start=start) for start in ("2011-03-05", "2011-04-03", "2011-05-02")]
+    table = pd.concat(months, ignore_index=True).drop(columns="current")
+    _, product = build(tmp_path, table, index_days=70)
+    # The current gives each sensor 30 nT, which only their combination can cancel.
+    assert rms(errors(product, table)) < 2 * NOISE_NT
+    assert rms(product.B_ERR.values) < 2 * NOISE_NT
+
+
+def test_a_sensor_that_reads_only_noise_is_left_out(tmp_path):
+    table = make_table()
+    table[SENSORS[1]] = np.random.default_rng(3).normal(0, 30_000, (len(table), 3))
+    _, product = build(tmp_path, table)
+    assert rms(errors(product, table)) < 1.25 * NOISE_NT / np.sqrt(2)
+    assert (product.B_FLAG > 0).mean() < 0.02
 
 
 def test_no_shift_is_applied_where_there_is_none(built):

@@ -6,13 +6,14 @@ It runs straight between the start and the middle of each month, so it never ste
 from datetime import datetime
 
 import numpy as np
+import scipy.linalg
 
 from platmag.arrays import Floats, Times
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.linear.model import offset_and_gain
 from platmag.producer.calibration.robust import with_constant
 from platmag.producer.calibration.solver.blocks import Patterns
-from platmag.producer.calibration.timeline import time_hats
+from platmag.producer.calibration.timeline import Timeline, time_hats
 
 
 class Refinement(Fitted):
@@ -26,14 +27,19 @@ class Refinement(Fitted):
         return offset_and_gain(maps, fields.reshape(-1, 3)).reshape(fields.shape)
 
 
-def refinement_block(time: Times, field: Floats) -> tuple[Patterns, list[datetime]] | None:
+def refinement_block(
+    time: Times, field: Floats, timeline: Timeline
+) -> tuple[Patterns, list[datetime]] | None:
     """`field` is scaled. None if the drift of the whole mission already does as much."""
     knots = half_months(time)
-    if len(knots) <= 2:
+    basis, drift = time_hats(knots, time), time_hats(timeline.drift_knots, time)
+    # Only what that drift cannot make. Else the two grow apart, to filter the readings' noise.
+    mixing = scipy.linalg.null_space((drift.T @ basis).toarray())
+    if not mixing.size:
         return None
     vectors = (with_constant(field)[:, :, None, None] * np.eye(3)).reshape(-1, 12, 3)
-    families = np.tile(np.arange(12) >= 3, len(knots)).astype(int)
-    return Patterns(vectors, time_hats(knots, time), families=families), knots
+    families = np.tile(np.arange(12) >= 3, mixing.shape[1]).astype(int)
+    return Patterns(vectors, basis, mixing, families=families), knots
 
 
 def half_months(time: Times) -> list[datetime]:
