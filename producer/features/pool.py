@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import orth
 
 from platmag.arrays import Floats, Ints, Times
 from platmag.producer.features.feature import Feature, FeatureSource, FeatureValues, Scaling
@@ -13,6 +14,8 @@ from platmag.producer.preparation.shifts import Shifts
 from platmag.times import utc_to_tai
 
 _BEST_OF_A_COLUMN = 4
+_NEW = 1e-6
+"""The least share of a memory's variance that the features in use must lack."""
 
 
 class FeaturePool:
@@ -52,11 +55,13 @@ class FeaturePool:
             each.name: each for name in names for each in self._memories(self.features[name])
         }
         sources = [source for name, source in offered.items() if name not in self.features]
-        ranked = defaultdict(list)
+        ranked, present = defaultdict(list), self._spans(names, rows)
         for source, values, _ in self._telemetry.evaluate_all(sources, self._tai_us[rows], shifts):
             if (known := np.isfinite(values)).any():
                 centred = np.where(known, values - values[known].mean(), 0)
-                match = np.square(centred @ pull).sum() / (centred @ centred + 1e-300)
+                span, floor = present[source.stream, source.column], _NEW * centred @ centred
+                centred -= span @ (centred @ span)
+                match = np.square(centred @ pull).sum() / (centred @ centred + floor + 1e-300)
                 ranked[source.stream, source.column].append((match, source))
         chosen: list[FeatureSource] = []
         for own in ranked.values():
@@ -73,6 +78,14 @@ class FeaturePool:
             self.features |= {feature.name: feature for feature in new}
             self.values = self.values.updated(FeatureValues.of(new, np.array(standardised)))
         return [feature.name for feature in new]
+
+    def _spans(self, names: list[str], rows: Ints) -> dict[tuple[str, str], Floats]:
+        """For each column, orthonormal series that span these of its features."""
+        series = defaultdict(list)
+        for name in names:
+            source, values = self.features[name].source, self.values[name][rows].astype(float)
+            series[source.stream, source.column].append(values - values.mean())
+        return {column: orth(np.array(own).T) for column, own in series.items()}
 
     def _memories(self, feature: Feature) -> list[FeatureSource]:
         source, scaling = feature.source, feature.scaling
