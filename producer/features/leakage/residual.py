@@ -5,12 +5,10 @@ import numpy as np
 from platmag.arrays import Floats, Ints, evenly
 from platmag.frames import lengths, unit_vectors
 from platmag.producer.calibration.affine import Affine
-from platmag.producer.calibration.robust import cauchy_weights, with_constant
+from platmag.producer.calibration.ellipsoid import fit_ellipsoid
 from platmag.producer.features.leakage.witness import Witness
 
 _FITTED_ROWS, _FEWEST_ROWS = 4000, 50
-_ITERATIONS = 6
-_FILL_MEDIANS = 10.0
 
 
 class RoughResidual:
@@ -57,30 +55,12 @@ class _VectorMisfit:
 
 
 class _StrengthMisfit:
-    """The square of the strength is a quadratic form in the readings."""
-
     def __init__(self, readings: Floats, strength: Floats) -> None:
-        self._centre = np.median(readings, axis=0)
-        distance = lengths(readings - self._centre)
-        self._size = float(np.median(distance)) or 1.0
-        sound = distance < _FILL_MEDIANS * self._size
-        scaled, target = self._scaled(readings[sound]), strength[sound] ** 2
-        design = (scaled[:, :, None] * scaled[:, None, :]).reshape(len(scaled), -1)
-        root = np.ones(len(target))
-        for _ in range(_ITERATIONS):
-            form = np.linalg.lstsq(design * root[:, None], target * root)[0]
-            root = np.sqrt(cauchy_weights(design @ form - target))
-        self._form = form.reshape(4, 4)
+        self._affine = fit_ellipsoid(readings, strength)
 
     def __call__(self, readings: Floats, strength: Floats) -> Floats:
-        scaled = self._scaled(readings)
-        square = np.sum(scaled @ self._form * scaled, axis=-1)
-        misfit: Floats = (np.sqrt(np.abs(square)) - strength)[..., None]
+        misfit: Floats = (lengths(self._affine(readings)) - strength)[..., None]
         return misfit
 
     def direction(self, readings: Floats) -> Floats:
-        return unit_vectors(self._scaled(readings) @ self._form[:, 1:])
-
-    def _scaled(self, readings: Floats) -> Floats:
-        flat = with_constant((readings.reshape(-1, 3) - self._centre) / self._size)
-        return flat.reshape(*readings.shape[:-1], 4)
+        return unit_vectors(self._affine(readings))
