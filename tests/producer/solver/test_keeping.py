@@ -74,6 +74,18 @@ def test_a_real_block_stays_though_it_is_a_fifth_of_the_noise(column, sensors, c
     assert judged(0.2 * column, column, sensors=sensors, common=common) > 0
 
 
+def test_each_fold_is_judged_by_the_coefficients_of_the_others(column):
+    misfit = np.outer((1 + FOLD) * column, VECTOR)
+    gains = []
+    for fold in range(5):
+        out = fold == FOLD
+        fit = np.linalg.lstsq(column[~out, None], misfit[~out])[0]
+        gains.append(np.sum(misfit[out] ** 2 - (misfit[out] - column[out, None] * fit) ** 2))
+    tables = [levels(misfit[:, :, None], fold=FOLD)]
+    found = surplus_of(equations_of({"tried": Series(column[None])}, tables), "tried")
+    assert found == pytest.approx(surplus(np.array(gains), 3))
+
+
 def test_the_verdict_is_the_same_from_inside_the_fit_and_from_outside(column):
     alike = column + np.random.default_rng(101).normal(size=ROWS)
     one, other = (judged(column + alike, column, inside=each, known=[alike]) for each in (1, 0))
