@@ -37,8 +37,8 @@ layers = [48]
 activation = "relu"
 batch_size = 100
 epochs = 150
-learning_rate = 0.3
-decay_epochs = 15
+learning_rate = 0.2
+decay_epochs = 30
 monthly_epochs = 3
 """
 
@@ -109,7 +109,8 @@ def test_neural_learns_and_resumes_to_the_same_values(tmp_path, monkeypatch, cap
     assert "The whole schedule takes about" in capsys.readouterr().err
     assert rms(errors(whole, make_table())[whole.SPLIT == 2]) < 150  # of a field of 40,000 nT
     features = pd.read_csv(release.path / "feature_list.csv").set_index("name")
-    assert features.used[["aurora", "euler_313_1"]].all()
+    assert features.used[["warmth", "euler_313_1"]].all()
+    assert not features.used["aurora"]
 
     def save_and_stop(path, network, optimiser, epoch):
         save(path, network, optimiser, epoch)
