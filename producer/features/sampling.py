@@ -50,10 +50,11 @@ class SampledColumn(Fitted):
         values: Floats,
         missing: float,
         column: HousekeepingColumn | None = None,
+        most_missing: float = MAX_MISSING_SHARE,
     ) -> "SampledColumn":
         """Without `column`, the values are plain measurements."""
         sampled = partial(SampledColumn, stream=stream, name=name, missing_share=missing)
-        if missing >= MAX_MISSING_SHARE:
+        if missing >= most_missing:
             return sampled(dropped=f"missing in {missing:.0%} of rows")
         if column:
             sampled = partial(
@@ -127,7 +128,12 @@ def sample_columns(
 
 
 def sample_batch(
-    telemetry: Telemetry, batch: Batch, sample_us: Ints, spread_us: Ints, shifts: Shifts
+    telemetry: Telemetry,
+    batch: Batch,
+    sample_us: Ints,
+    spread_us: Ints,
+    shifts: Shifts,
+    most_missing: float = MAX_MISSING_SHARE,
 ) -> Iterator[SampledColumn]:
     """The share that is missing is judged at `spread_us`."""
     for name, column in telemetry.read(batch, shifts):
@@ -135,7 +141,9 @@ def sample_batch(
             yield SampledColumn(stream=batch.stream, name=name, dropped=column.reason)
         else:
             missing = float(np.isnan(column.at(spread_us)).mean())
-            yield SampledColumn.of(batch.stream, name, column.at(sample_us), missing, column)
+            yield SampledColumn.of(
+                batch.stream, name, column.at(sample_us), missing, column, most_missing
+            )
 
 
 def is_constant(values: Floats) -> bool:

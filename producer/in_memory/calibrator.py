@@ -32,6 +32,9 @@ from platmag.producer.preparation.shifts import Shifts
 from platmag.streams.channel import Unusable
 from platmag.threads import single_threaded_blas
 
+_MOST_MISSING = 0.5
+"""More than in a release, which must flag the rows that a column lacks."""
+
 
 class Calibrator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Calibrates magnetometers against a reference field, or against its strength alone.
@@ -88,7 +91,9 @@ class Calibrator(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             columns = (
                 column
                 for batch in telemetry.batches()
-                for column in sample_batch(telemetry, batch, tai_us, tai_us, Shifts())
+                for column in sample_batch(
+                    telemetry, batch, tai_us, tai_us, Shifts(), _MOST_MISSING
+                )
             )
             leakage = LeakageScreen.without_position(time, readings, reference)
             found, values = survey_columns(telemetry, columns, len(rows), leakage, {})

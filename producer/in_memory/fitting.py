@@ -68,9 +68,12 @@ def fit_table(
     selection.extend(Shifts())
     for _ in range(_MOST_PASSES):
         fit.refit(selection.doubtful)
-        terms = set(fit.terms)
-        remembered = selection.extend(Shifts(), with_memory=memory)
-        if not remembered and set(fit.terms) <= terms:
+        terms, offered = set(fit.terms), len(pool.values.names)
+        selection.extend(Shifts(), with_memory=memory)
+        if len(pool.values.names) > offered:  # a lag may gain nothing without its column
+            prime(fit)
+            selection.extend(Shifts())
+        if set(fit.terms) <= terms:
             break
     fit.refit(selection.doubtful)
     expected = np.outer(reference, [1, 0, 0]) if is_strength else reference
@@ -99,8 +102,8 @@ def _measuring(
         scatter = np.nanmedian(lengths(fields - np.nanmedian(fields, 1, keepdims=True)), axis=1)
         sound = scatter >= _LOST_SHARE * scatter.max()
     else:
-        scatter = np.median(lengths(reference - np.median(reference, axis=0)))
-        sound = np.nanmedian(lengths(fields - reference), axis=1) < _LOST_SHARE * scatter
+        usual = np.median(lengths(reference - np.median(reference, axis=0)))
+        sound = np.nanmedian(lengths(fields - reference), axis=1) < _LOST_SHARE * usual
     if not sound.any():
         raise CalibratorInputError(
             "No sensor's readings follow y. Check `sensors`, and give y in the satellite's frame, "

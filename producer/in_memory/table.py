@@ -60,7 +60,7 @@ class TimedTable:
 
     @property
     def has_reading(self) -> Bools:
-        return ~np.isnan(self.readings[:, :, 0]).all(axis=1)
+        return np.asarray(np.isfinite(self.readings).any(axis=(1, 2)))
 
 
 def checked_sensors(sensors: object) -> list[list[str]]:
@@ -85,7 +85,7 @@ def checked_reference(y: object, rows: int) -> Floats:
     if values.shape not in [(rows,), (rows, 1), (rows, 3)]:
         raise CalibratorInputError(f"y has shape {values.shape}. {shapes}")
     reference = _numbers(pd.Series(values.ravel()), "y").reshape(values.shape)
-    if values.size == rows and (reference < 0).mean() > 0.1:
+    if values.size == rows and np.sum(reference < 0) > rows / 10:
         raise CalibratorInputError(f"y is often negative, so it is no strength. {shapes}")
     return reference
 
