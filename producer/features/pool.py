@@ -1,9 +1,10 @@
-"""The features that a fit may choose from, on its rows. It can read them again, and add memories."""
+"""The features that a fit may choose from. It can read them again, and add memories."""
 
 from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import orth
 
 from platmag.arrays import Floats, Ints, Times
 from platmag.producer.features.feature import Feature, FeatureSource, FeatureValues, Scaling
@@ -13,6 +14,8 @@ from platmag.producer.preparation.shifts import Shifts
 from platmag.times import utc_to_tai
 
 _BEST_OF_A_COLUMN = 4
+_NEW = 1e-6
+"""The least share of a memory's variance that the features in use must lack."""
 
 
 class FeaturePool:
@@ -58,15 +61,20 @@ class FeaturePool:
             each.name: each for name in names for each in self._memories(self.features[name])
         }
         sources = [source for name, source in offered.items() if name not in self.features]
-        ranked = defaultdict(list)
+        root = np.sqrt(weight)
+        ranked, present, pull = (
+            defaultdict(list),
+            self._spans(names, rows, root),
+            pull / root[:, None],
+        )
         for source, values, _ in self._telemetry.evaluate_all(sources, self._tai_us[rows], shifts):
             if (known := np.isfinite(values)).any():
-                centred = np.where(
-                    known, values - np.average(values[known], weights=weight[known]), 0
-                )
-                match = np.square(centred @ pull).sum() / (centred**2 @ weight + 1e-300)
+                centred = np.where(known, values - values[known].mean(), 0) * root
+                span, floor = present[source.stream, source.column], _NEW * centred @ centred
+                centred -= span @ (centred @ span)
+                match = np.square(centred @ pull).sum() / (centred @ centred + floor + 1e-300)
                 ranked[source.stream, source.column].append((match, source))
-        chosen = []
+        chosen: list[FeatureSource] = []
         for own in ranked.values():
             best = sorted((each for each in own if each[0] > least), key=lambda each: -each[0])
             kept = [source for _, source in best[:_BEST_OF_A_COLUMN]]
@@ -82,6 +90,14 @@ class FeaturePool:
             self.values = self.values.updated(FeatureValues.of(new, np.array(standardised)))
         return [feature.name for feature in new]
 
+    def _spans(self, names: list[str], rows: Ints, root: Floats) -> dict[tuple[str, str], Floats]:
+        """For each column, orthonormal series that span a constant and these of its features."""
+        series: dict[tuple[str, str], list[Floats]] = defaultdict(lambda: [root])
+        for name in names:
+            source, values = self.features[name].source, self.values[name][rows].astype(float)
+            series[source.stream, source.column].append((values - values.mean()) * root)
+        return {column: orth(np.array(own).T) for column, own in series.items()}
+
     def _memories(self, feature: Feature) -> list[FeatureSource]:
         source, scaling = feature.source, feature.scaling
         if source.memory:
@@ -92,5 +108,6 @@ class FeaturePool:
         else:
             values, name = self.values[source.name], source.name
             is_state = source.state is not None or len(np.unique(values[::17])) <= 2
-            memories = Memory.offered(scaling.std, np.ptp(values) * scaling.std, is_state=is_state)
+            span = float(np.ptp(values)) * scaling.std
+            memories = Memory.offered(scaling.std, span, is_state=is_state)
         return [replace(source, name=f"{name} ({each})", memory=each) for each in memories]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from platmag.arrays import Floats, evenly
+from platmag.arrays import Bools, Floats, evenly
 from platmag.producer.calibration.linear.terms import Factor, Shape, Term, features_of, shape_values
 from platmag.producer.calibration.solver.observations import Observations
 from platmag.producer.features.feature import FeatureValues
@@ -48,9 +48,10 @@ def likely_causes(features: FeatureValues, levels: Observations, reach: int) -> 
 
 
 class Proposals:
-    def __init__(self, features: FeatureValues, field: Floats) -> None:
-        self._features, self._field = features, field - field.mean(axis=0)
-        values = features.values
+    def __init__(self, features: FeatureValues, field: Floats, rows: Bools) -> None:
+        """For observations on these rows."""
+        self._rows, self._features = np.flatnonzero(rows), features.on(rows)
+        self._field, values = field[rows] - field[rows].mean(axis=0), self._features.values
         # Nonlinear shapes extrapolate badly, so they hold still beyond the values seen here.
         limits = zip(values.min(axis=1), values.max(axis=1), values.mean(axis=1), strict=True)
         self._held = {
@@ -58,11 +59,17 @@ class Proposals:
             for name, limit in zip(features.names, limits, strict=True)
         }
         self._hinges: dict[str, list[Shape]] = {}
-        self._weight: Floats = np.ones(len(field), np.float32)
+        self._weight: Floats = np.zeros(len(self._rows), np.float32)
 
-    def of(self, terms: list[Term], pull: Floats, weight: Floats, *, any_pair: bool) -> list[Term]:
-        """`pull` is the weighted misfit of `terms`. `any_pair` tries all pairs of features too."""
-        offset, self._weight = main_directions(pull), weight / weight.mean()
+    def of(self, terms: list[Term], levels: Observations, *, any_pair: bool) -> list[Term]:
+        """`levels` has the misfit of `terms`. `any_pair` tries all pairs of features too."""
+        seen, pull = (
+            np.isin(self._rows, levels.rows),
+            np.zeros((len(self._rows), *levels.misfit.shape[1:])),
+        )
+        pull[seen], self._weight = levels.weights @ levels.misfit, np.zeros(len(seen), np.float32)
+        self._weight[seen] = levels.weights.mean / levels.weights.mean.mean()
+        offset = main_directions(pull)
         gain = main_directions(offset[:, :, None] * self._field[:, None])
         used = features_of(terms)
         plain = [(Factor(name),) for name in self._features.names]

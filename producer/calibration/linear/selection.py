@@ -71,8 +71,7 @@ class Selection:
     def _choose(self) -> None:
         """What the changes explain gives the levels more weight, and so the two take turns."""
         fit = self._fit
-        trusted = np.flatnonzero(fit.targets.trusted)
-        proposals = Proposals(fit.measurements.features.on(trusted), fit.field[trusted])
+        proposals = Proposals(fit.measurements.features, fit.field, fit.targets.trusted)
         for _ in range(_MOST_TURNS):
             self._on_trusted_rows(proposals)
             if not self._on_all_observations():
@@ -83,14 +82,8 @@ class Selection:
         for number in range(_MOST_ROUNDS):
             levels = fit.observations()[0]
             levels = levels[trusted[levels.rows]]
-            pull = np.zeros((len(fit.field), 3, fit.sensors))
-            weight = np.zeros(len(pull), np.float32)
-            pull[levels.rows], weight[levels.rows] = (
-                levels.weights @ levels.misfit,
-                levels.weights.mean,
-            )
             seen = [term for term in fit.terms if term not in self._unseen]
-            new = proposals.of(seen, pull[trusted], weight[trusted], any_pair=number < 2)
+            new = proposals.of(seen, levels, any_pair=number < 2)
             if not self._round([levels], seen, new, seen) and (number or seen):
                 break
 
