@@ -156,7 +156,7 @@ class Adjustment:
         their place."""
         tables = self.observations()
         blocks = self.blocks if only is None else {key: self.blocks[key] for key in only}
-        doubtful = [key for key in on_trial if key in blocks]
+        doubtful = [key for key in dict.fromkeys(on_trial) if key in blocks]
         if any(isinstance(block, Patterns) for block in blocks.values()):
             tables[:1] = tables[0].averaged(self.windows.rows(_SMOOTH_S) | 1, self.windows.paired)
         if not doubtful:

@@ -145,7 +145,8 @@ class _Spacecraft:
             new[_SHIFTS] = sensor_shifts(rows.reference_rate)
         new = {key: block for key, block in new.items() if key not in fit.blocks}
         fit.blocks |= new
-        self.daytime.refit([*(key for key in new if try_more), *doubtful])
+        # A block may only have stood in for what has been found since, so each is tried again.
+        self.daytime.refit([_POINTING, _MONTHS, *(key for key in new if try_more), *doubtful])
         return bool(new.keys() & fit.blocks.keys())
 
     def reach_the_poles(self) -> None:

@@ -27,8 +27,8 @@ _DAYTIME_LATITUDES = np.array([1.5, 3, 5, 8, 12, 17, 22, 28, 35, 42, LOW_LATITUD
 _SEASONAL_DAYS = 150
 _STORM_SHARE, _UNKNOWN_DST_NT = 0.2, 200.0
 """Of Dst: the field that a symmetric ring current leaves unexplained."""
-_STORM_S = 120_000.0
-"""How long that field lasts."""
+_STORM_S = 40_000.0
+"""How long that field lasts: about a storm's main phase."""
 DAY_TO_DAY = 0.3
 """The share by which the daytime currents vary."""
 _SMOOTH_KNOTS = 12.0

@@ -1,6 +1,6 @@
 """Follow all the states through a stretch of rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -139,6 +139,9 @@ def follow(
     for step in steps:
         states.steps.append((None, step))
         states.add(step.begun, step.begun * (1 - step.begun), step.size_nt[None])
+    if steps:
+        latest = np.searchsorted([step.row for step in steps], np.arange(len(rows)), "right") - 1
+        states.covariance += np.array([step.covariance for step in steps])[latest]
     if len(steps) > 1:
         clock_field(series.less(states.offsets.mean(axis=1)))
     if clock := states.clock:
@@ -163,5 +166,5 @@ def _follow_each_sensor(
         series = ResidualSeries(windows, apart[rows], direction[rows], everywhere)
         for step in follow_steps(series, free_start=False):
             begun = step.begun[np.maximum(np.cumsum(rows) - 1, 0)]
-            states.steps.append((sensor, Step(begun, step.size_nt)))
+            states.steps.append((sensor, replace(step, begun=begun)))
             states.offsets[:, sensor] += begun[:, None] * step.size_nt

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platmag.arrays import Bools, Floats, Ints
+from platmag.arrays import Floats, Ints
 from platmag.frames import lengths
 from platmag.producer.calibration.following.residuals import CERTAIN, ResidualSeries, has_begun
 from platmag.producer.calibration.solver.keeping import Sweep
@@ -18,7 +18,9 @@ from platmag.producer.calibration.solver.windows import ORBIT_S, Windows
 SMALLEST_NT = 3.0
 """A lesser change of the mean may as well be the reference's error."""
 _PIECE_S, _WANDER_S = 2 * ORBIT_S, 8 * ORBIT_S
-_MOST_JUMPS = 100
+_MOST_JUMPS = 60
+_TAIL = 20.0
+"""Degrees of freedom of Student's t for the jumps that nature makes."""
 _LARGEST_NT = 1e4
 
 
@@ -27,6 +29,8 @@ class Step:
     begun: Floats
     """On each row, the chance that it has come."""
     size_nt: Floats
+    covariance: Floats
+    """Of the level from here to the next step."""
 
     @property
     def row(self) -> int:
@@ -45,39 +49,56 @@ def follow_steps(series: ResidualSeries, *, free_start: bool) -> list[Step]:
     windows, count = series.windows, len(series.values)
     # The weights must not take a step for a reason to doubt the rows after it.
     about_level = series.less(windows.median(series.values, _PIECE_S))
-    edges = np.arange(
-        0, count - windows.rows(ORBIT_S) * (count > windows.rows(ORBIT_S)), windows.rows(_PIECE_S)
-    )
+    edges = np.arange(0, max(count - windows.rows(ORBIT_S), 1), windows.rows(_PIECE_S))
     chain = _Chain(series, about_level.lasting_weights, edges)
-    rows, sizes = chain.chosen(series.sharpest(chain.jump_weights, CERTAIN)[:_MOST_JUMPS], edges)
-    located = {}
-    bounds, levels = np.concatenate([[0], rows, [count]]), np.cumsum(sizes, axis=0) - sizes
-    for number in np.flatnonzero(rows):
-        before, row, after = bounds[number : number + 3]
-        reach = windows.rows(_WANDER_S)
-        near = slice(
-            max(row - reach, (before + row + 1) // 2), min(row + reach, (row + after + 1) // 2)
-        )
-        rest = series.values[near] - levels[number]
-        begun = has_begun(about_level, near, rest, np.broadcast_to(sizes[number], rest.shape))
-        located[int(np.searchsorted(begun, 0.5))] = begun
-    lasting = _without_false_pulses(series, np.array(list(located), int))
-    rows, _ = chain.chosen(lasting, np.zeros(1, int))
+    sharp = series.sharpest(chain.jump_weights, CERTAIN / 2)[:_MOST_JUMPS]
+    rows, located = chain.chosen(np.union1d(sharp, edges), sharp), {0: np.ones(count)}
+    for _ in range(2):
+        rows = np.union1d(rows, 0)
+        located = _located(series, about_level, rows, chain.sizes(rows, sharp)[0])
+        sharp = np.array([row for row, own in located.items() if _is_certain(own, row)], int)
+        rows = chain.chosen(np.array(sorted(located), int), sharp)
+        rows = chain.chosen(_without_false_pulses(series, rows), sharp)
     if not (len(rows) or free_start):
         return []
-    rows, located[0] = np.union1d(rows, 0), np.ones(count)
-    return [Step(located[row], size) for row, size in zip(rows, chain.sizes(rows), strict=True)]
+    rows = np.union1d(rows, 0)
+    return list(map(Step, [located[row] for row in rows], *chain.sizes(rows, sharp)))
+
+
+def _located(
+    series: ResidualSeries, about_level: ResidualSeries, rows: Ints, sizes: Floats
+) -> dict[int, Floats]:
+    """Each step where it most likely came, between its neighbours. The start is always among them."""
+    count = len(series.values)
+    located, levels, before = {0: np.ones(count)}, np.cumsum(sizes, axis=0) - sizes, 0
+    for row, after, level, size in zip(rows, [*rows[1:], count], levels, sizes, strict=False):
+        if row and before + 2 < after:
+            rest = series.values[before + 1 : after] - level
+            effect = np.broadcast_to(size, rest.shape)
+            begun = has_begun(about_level, slice(before + 1, after), rest, effect)
+            before = int(np.searchsorted(begun, 0.5))
+            located[before] = begun
+    return located
+
+
+def _is_certain(begun: Floats, row: int) -> bool:
+    return bool(row and begun[row] - begun[row - 1] > 0.9)
 
 
 def _without_false_pulses(series: ResidualSeries, rows: Ints) -> Ints:
     """Two steps within an orbit must lie minutes apart, with a steady offset between them."""
     windows, kept = series.windows, np.ones(len(rows), bool)
-    for number in np.flatnonzero(np.diff(rows) < windows.rows(ORBIT_S)):
+    reach = windows.rows(ORBIT_S)
+    for number in np.flatnonzero((np.diff(rows) < reach) & (rows[:-1] > 0)):
         start, end = rows[number : number + 2]
         between = series.values[start:end][series.low_latitude[start:end]]
         if end - start > windows.rows(LOCAL_S) and len(between):
             size = lengths(series.jumps[[start, end]]).max()
-            if np.sqrt(between.var(axis=0).sum()) < size / 3:
+            around = series.values[max(start - reach, 0) : start][
+                series.low_latitude[max(start - reach, 0) : start]
+            ]
+            usual = 2 * np.sqrt(around.var(axis=0).sum()) if len(around) else 0
+            if np.sqrt(between.var(axis=0).sum()) < min(size / 3, usual):
                 continue
         kept[number : number + 2] = False
     return rows[kept]
@@ -99,44 +120,47 @@ class _Chain:
         self._information = np.cumsum(information[::-1], axis=0)[::-1]
         self._score = np.cumsum(score[::-1], axis=0)[::-1]
 
-    def chosen(self, sharp: Ints, edges: Ints) -> tuple[Ints, Floats]:
-        """Stepwise, from all the sharp rows: a short pulse shows only by both its ends."""
-        rows = np.union1d(sharp, edges)
-        is_sharp = np.isin(rows, sharp)
-        sweep, columns = self._sweep(rows, is_sharp), np.arange(3 * len(rows)).reshape(-1, 3)
-        tried = is_sharp.copy()
-        while True:
-            worth, inside = sweep.worth(columns), sweep.inside[::3]
-            sizes = sweep.coefficients.reshape(-1, 3)
-            if (promising := ~tried & (worth > CERTAIN)).any():
-                best = int(np.argmax(worth * promising))
-                tried[best] = True
-            elif (refuted := inside & is_sharp & self._refuted(rows, sizes)).any():
-                return self.chosen(rows[inside & is_sharp & ~refuted], edges)
-            elif (weak := inside & ((worth < CERTAIN) | (lengths(sizes) < SMALLEST_NT))).any():
-                best = int(np.argmin(np.where(weak, worth, np.inf)))
+    def chosen(self, rows: Ints, sharp: Ints) -> Ints:
+        """Take out the weakest step, or pair of neighbours, until each that is left is certain.
+
+        The jumps at the `sharp` rows count, but nature jumps too: a large one proves little more.
+        """
+        if not len(rows):
+            return rows
+        sweep = self._sweep(rows, sharp, doubting=True)
+        columns = np.arange(3 * len(rows)).reshape(-1, 3)
+        while len(columns):
+            worth = sweep.worth(columns)
+            small = lengths(sweep.coefficients[columns, 0]) < SMALLEST_NT
+            if (weak := small | (worth < CERTAIN)).any():
+                gone = [int(np.argmin(np.where(weak, worth, np.inf)))]
+            elif (pairs := sweep.worth(np.hstack([columns[:-1], columns[1:]]))).min(
+                initial=np.inf
+            ) < 2 * CERTAIN:
+                gone = [int(np.argmin(pairs)), int(np.argmin(pairs)) + 1]
             else:
-                return rows[inside], sizes[inside]
-            sweep.toggle(columns[best])
+                break
+            sweep.toggle(columns[gone].ravel())
+            columns = np.delete(columns, gone, axis=0)
+        return rows[columns[:, 0] // 3]
 
-    def sizes(self, rows: Ints) -> Floats:
-        return self._sweep(rows, np.ones(len(rows), bool)).coefficients.reshape(-1, 3)
+    def sizes(self, rows: Ints, sharp: Ints) -> tuple[Floats, Floats]:
+        """The steps, and the covariance of the level that each leads to."""
+        sweep = self._sweep(rows, sharp, doubting=False)
+        summed = sweep.covariance.reshape(len(rows), 3, len(rows), 3).cumsum(axis=0).cumsum(axis=2)
+        return sweep.coefficients.reshape(-1, 3), np.einsum("ninj->nij", summed)
 
-    def _refuted(self, rows: Ints, sizes: Floats) -> Bools:
-        """Where the levels leave far less than the jump: it was nature's, and did not last."""
-        weights, jumps = self.jump_weights[rows], self._jumps[rows]
-        miss = weights.product(jumps - sizes, jumps - sizes)
-        return miss > np.maximum(weights.product(jumps, jumps) / 9, CERTAIN / 2)
-
-    def _sweep(self, rows: Ints, inside: Bools) -> Sweep:
-        """Those that start inside count their jumps too."""
-        gram = self._information[np.maximum.outer(rows, rows)]
-
-        jump = self.jump_weights[rows].scaled(inside)
-        gram[np.diag_indices(len(rows))] += jump.matrices + np.eye(3) / _LARGEST_NT**2
-        right = self._score[rows] + jump @ self._jumps[rows]
-        square = gram.swapaxes(1, 2).reshape(right.size, -1)
-        return Sweep(square, right.reshape(-1, 1), np.flatnonzero(np.repeat(inside, 3)))
+    def _sweep(self, rows: Ints, sharp: Ints, *, doubting: bool) -> Sweep:
+        gram, jumps = self._information[np.maximum.outer(rows, rows)], self._jumps[rows]
+        weights = self.jump_weights[rows].scaled(np.isin(rows, sharp))
+        if doubting:
+            size = weights.product(jumps, jumps) / _TAIL + 1e-9
+            weights = weights.scaled(np.log1p(size) / size)
+        gram[np.diag_indices(len(rows))] += weights.matrices + np.eye(3) / _LARGEST_NT**2
+        right = (self._score[rows] + weights @ jumps).reshape(-1, 1)
+        return Sweep(
+            gram.swapaxes(1, 2).reshape(len(right), len(right)), right, np.arange(len(right))
+        )
 
 
 def _wander(means: Floats, pieces: Floats) -> Floats:

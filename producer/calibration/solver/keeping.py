@@ -55,6 +55,11 @@ class Sweep:
     def coefficients(self) -> Floats:
         return self._matrix[:, self._size :] * self.inside[:, None]
 
+    @property
+    def covariance(self) -> Floats:
+        """Of the coefficients that are inside."""
+        return -self._matrix[:, : self._size][np.ix_(self.inside, self.inside)]
+
     def worth(self, blocks: Ints) -> Floats:
         """The chi-square that each row of columns removes, or would. It needs no refit."""
         own = self._matrix[blocks[:, :, None], blocks[:, None]]

@@ -58,7 +58,7 @@ class Weights:
 
     def __matmul__(self, vectors: Floats) -> Floats:
         """For vectors of shape (rows, 3) or (rows, 3, any)."""
-        columns = vectors.reshape(len(vectors), 3, -1)
+        columns = vectors if vectors.ndim == 3 else vectors[:, :, None]
         part = np.einsum("ni,nik->nk", self.direction, columns)
         extra = (self.along - self.across)[:, None] * self.direction
         weighted = self.across[:, None, None] * columns + extra[:, :, None] * part[:, None]
