@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-
 import numpy as np
 
 from platmag.arrays import Bools, Floats
@@ -92,6 +91,7 @@ class _Spacecraft:
         self._knots: dict[Hashable, list[datetime]] = {}
         self._following = Following(clock=clock, noise_nt2=self._usual_noise())
         self._states: FollowedStates | None = None
+        self._ring_nt: Floats | float = 0.0
         self._calm: Bools = np.ones(len(fit.field), bool)
         """Where no sensor is noisier than usual."""
 
@@ -119,7 +119,8 @@ class _Spacecraft:
         self._states, last = states, np.maximum(np.cumsum(usable) - 1, 0)
         self._calm = (states.extra_noise.sum(axis=1) == 0)[last]
         # Their means are left to the steady parts of the calibration.
-        fit.followed = (states.offsets - states.offsets.mean(axis=0))[last]
+        self._ring_nt = states.ring_nt[last, None]
+        fit.followed = (states.offsets - states.offsets.mean(axis=0))[last] + self._ring_nt
         if clock := states.clock:
             late_s = (clock.late_s - clock.late_s.mean())[last]
             fit.followed += (late_s[:, None] * rows.reference_rate)[:, None]
@@ -170,7 +171,8 @@ class _Spacecraft:
             maps = block.unmixed(coefficients[_MONTHS]).mT
             refinement = Refinement(knots=self._knots[_MONTHS], maps=maps)
         judged = rows.quiet & fit.complete & (self._calm | (self._calm.sum() < MIN_ROWS))
-        prediction = combination.predict((fit.fields(without=[_POLAR]) - fit.followed)[judged])
+        fields = fit.fields(without=[_POLAR]) - fit.followed + self._ring_nt
+        prediction = combination.predict(fields[judged])
         residual = prediction.field - rows.reference_satellite[judged]
         sigma = np.sqrt(np.einsum("nii->ni", prediction.covariance))
         errors = np.concatenate([draws[key] for key in (BASE, *fit.terms)]).reshape(-1, 3 * DRAWS)

@@ -56,7 +56,7 @@ def daytime_currents(rows: AlignedRows) -> Patterns:
     They are always there, so their prior is that of nature: smooth, and of the usual size.
     """
     daylight, days = _daylight(rows), mjd2000(rows.time)
-    axes = daylight[:, None, None] * _magnetic_axes(rows, _nec_axes(rows)[:, 2])
+    axes = daylight[:, None, None] * _magnetic_axes(rows, nec_axes(rows)[:, 2])
     if days[-1] - days[0] > _SEASONAL_DAYS:
         angle = 2 * np.pi * days[:, None, None] / 365.25
         axes = np.hstack([axes, axes * np.sin(angle) / 2, axes * np.cos(angle) / 2])
@@ -87,7 +87,7 @@ def polar_currents(rows: AlignedRows) -> Patterns:
     return Patterns(axes, _where_used(basis, polar)[0], prior_nt=_POLAR_NT, common=True)
 
 
-def _nec_axes(rows: AlignedRows) -> Floats:
+def nec_axes(rows: AlignedRows) -> Floats:
     """North, east and centre as rows, in the satellite frame."""
     axes: Floats = Rotation.from_quat(rows.q_satellite_to_nec).as_matrix()
     return axes
@@ -102,7 +102,7 @@ def _magnetic_axes(rows: AlignedRows, along: Floats) -> Floats:
         - rows.qd_latitude
         for step in np.eye(2, 3)
     ]
-    north = np.einsum("in,nij->nj", rises, _nec_axes(rows)[:, :2])
+    north = np.einsum("in,nij->nj", rises, nec_axes(rows)[:, :2])
     east = unit_vectors(np.cross(along, north) + 1e-12)
     return np.stack([np.cross(east, along), east, along], axis=1)
 

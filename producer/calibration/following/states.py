@@ -20,6 +20,7 @@ from platmag.producer.calibration.following.loads import (
 )
 from platmag.producer.calibration.following.noise import extra_noise, white_noise
 from platmag.producer.calibration.following.residuals import ResidualSeries
+from platmag.producer.calibration.following.ring import RingCurrent
 from platmag.producer.calibration.following.steps import Step, follow_steps, level_strays
 from platmag.producer.calibration.solver.windows import Windows
 from platmag.producer.preparation.rows import AlignedRows
@@ -47,6 +48,8 @@ class FollowedStates:
     """What the loads and steps add to each sensor, in nT: shape (rows, sensors, 3)."""
     covariance: Floats
     """From doubt about the states: shape (rows, 3, 3)."""
+    ring_nt: Floats
+    """The natural field that was set aside: shape (rows, 3)."""
     clock: FollowedClock | None = None
     loads: list[tuple[Load, LoadStates]] = field(default_factory=list)
     steps: list[tuple[int | None, Step]] = field(default_factory=list)
@@ -109,17 +112,23 @@ def follow(
         extra_noise(noise, following.noise_nt2),
         np.zeros(fields.shape),
         np.zeros((len(rows), 3, 3)),
+        np.zeros((len(rows), 3)),
     )
     # Weights from the errors would cancel part of any state that the sensors see differently.
     by_noise = np.diag(np.repeat(following.noise_nt2, 3))
     combination = combination.model_copy(update={"covariance": by_noise})
     series = ResidualSeries.of(rows, combination.predict(fields, states.extra_noise).field)
-    northward = rows.orbit_angle < 0
+    northward, ring, with_ring = rows.orbit_angle < 0, RingCurrent(series, rows), series
+
+    def set_ring_aside(explained: Floats | float) -> ResidualSeries:
+        states.ring_nt = ring.field(with_ring.values - explained)
+        return with_ring.less(states.ring_nt)
 
     def clock_field(of: ResidualSeries) -> Floats | float:
         states.clock = follow_clock(of, rows.reference_rate, northward) if following.clock else None
         return states.clock.late_s[:, None] * rows.reference_rate if states.clock else 0.0
 
+    series = set_ring_aside(0.0)
     timing = clock_field(series)
     known = list(following.loads)
     while known or (discover and len(states.loads) < _MOST_LOADS):
@@ -134,6 +143,7 @@ def follow(
         states.add(found[1].mean - found[0].mean_state, found[1].variance, found[0].vectors_nt)
     loads = states.offsets.mean(axis=1)
     if states.loads:
+        series = set_ring_aside(timing + loads)
         timing = clock_field(series.less(loads))
     steps = follow_steps(series.less(timing + loads), free_start=following.stepping)
     for step in steps:
