@@ -11,6 +11,7 @@ from platmag.mission import Mission
 from platmag.product.schema import LOW_LATITUDE, POLAR_LATITUDE
 from platmag.validation.control.fit import Control, fit_control
 from platmag.validation.control.housekeeping import read_features
+from platmag.validation.control.pointing import has_pointing_error, phase_terms
 from platmag.validation.measures.regression import ridge
 from platmag.validation.measures.scatter import FALSE_ALARM_RATE, orbit_number
 from platmag.validation.reading.sample import RowsWithReadings
@@ -54,32 +55,39 @@ def compare_with_control(
         control = fit_control(sample, read_features(mission, sample.time, span), low, polar)
     if control is None:
         return [None for _ in hemispheres]
+    known, at_low = control.rows, np.flatnonzero(low[control.rows])
+    turns = len(at_low) >= _MIN_ROWS and has_pointing_error(
+        sample[known[at_low]], span[known[at_low]], control.residual[at_low]
+    )
     return [
-        _compare(
-            sample, control, np.flatnonzero(side[control.rows]), np.flatnonzero(low[control.rows])
-        )
+        _compare(sample, control, np.flatnonzero(side[known]), at_low, span if turns else None)
         for side in (polar & (sign * sample.qd_latitude > 0) for sign in hemispheres)
     ]
 
 
 def _compare(
-    sample: RowsWithReadings, control: Control, polar: Ints, low: Ints
+    sample: RowsWithReadings, control: Control, polar: Ints, low: Ints, span: Ints | None
 ) -> Comparison | None:
     if min(len(polar), len(low)) < _MIN_ROWS:
         return None
-    at_pole, at_low = (_beyond_doubt(sample, control, rows) for rows in (polar, low))
+    at_pole, at_low = (_beyond_doubt(sample, control, rows, span) for rows in (polar, low))
     slope, margin = _slope(sample.time[control.rows[polar]], at_pole, at_low)
     signal_nt, noise_nt = float(at_pole[0].std()), float(at_low[0].std())
     return Comparison(at_pole[0], at_pole[1], slope, margin, signal_nt, noise_nt)
 
 
-def _beyond_doubt(sample: RowsWithReadings, control: Control, rows: Ints) -> Floats:
+def _beyond_doubt(
+    sample: RowsWithReadings, control: Control, rows: Ints, span: Ints | None
+) -> Floats:
     """The control's residual and the product's, (2, rows, 3), without the parts in doubt.
 
     The control's coefficients are extrapolated to the poles, so whatever its terms could explain
     may be its own error. Along the main field there is error too, and hardly any signal.
+    With `span`, so is whatever repeats around the orbit within a span of days.
     """
     sample, terms = sample[control.rows[rows]], control.terms[rows, : len(rows) // _ROWS_A_TERM]
+    if span is not None:
+        terms = np.hstack([terms, phase_terms(sample, span[control.rows[rows]])])
     along = unit_vectors(sample.reference)
     residuals = np.stack([control.residual[rows], sample.residual])
     residuals = np.stack([each - terms @ ridge(terms, each) for each in residuals])

@@ -21,6 +21,9 @@ class RowsWithReadings:
     period: Ints
     """Counts the mission's `breaks` that have passed."""
     qd_latitude: Floats
+    orbit_phase: Floats
+    """In degrees: the latitude going north, and 180 less it going south."""
+
     is_quiet: Bools
     quaternion: Floats
     readings: Floats
@@ -31,11 +34,13 @@ class RowsWithReadings:
     @classmethod
     def of(cls, subject: Subject, month: ReleaseMonth, rows: Ints) -> Self:
         quaternion, residual = month["q_FGM_NEC"][rows], month.residual_nec[rows]
-        inverse = quaternion * [-1, -1, -1, 1]
+        inverse, latitude = quaternion * [-1, -1, -1, 1], month["Latitude"]
+        northward = latitude[rows] > latitude[np.maximum(rows - 1, 0)]
         return cls(
             month.time[rows],
             subject.period_of(month.time[rows]),
             month["QDLatitude"][rows],
+            np.where(northward, latitude[rows], 180 - latitude[rows]),
             month["SPLIT"][rows] > 0,
             quaternion,
             month.readings(rows),

@@ -68,7 +68,7 @@ def follow_steps(series: ResidualSeries, *, free_start: bool) -> list[Step]:
 def _located(
     series: ResidualSeries, about_level: ResidualSeries, rows: Ints, sizes: Floats
 ) -> dict[int, Floats]:
-    """Each step where it most likely came, between its neighbours. The start is always among them."""
+    """Each step where it most likely came, between its neighbours; and the start."""
     count = len(series.values)
     located, levels, before = {0: np.ones(count)}, np.cumsum(sizes, axis=0) - sizes, 0
     for row, after, level, size in zip(rows, [*rows[1:], count], levels, sizes, strict=False):

@@ -1,1 +1,1 @@
-"""One robust least-squares solver: weighted observations, blocks of columns, and a rule to keep one."""
+"""One robust least-squares solver: observations, blocks of columns, and a rule to keep one."""
