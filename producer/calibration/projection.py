@@ -28,10 +28,10 @@ that the field hardly takes, nothing else bounds them."""
 
 
 class ProjectedAdjustment(Adjustment):
-    def observations(self) -> list[Observations]:
+    def observations(self, *, searching: bool = False) -> list[Observations]:
         """A strength is blind to a turn of the field, but only to first order. So a slight weight
         across the field keeps each step's turn to where the second order is below the noise."""
-        levels, *others = super().observations()
+        levels, *others = super().observations(searching=searching)
         if self.targets.reference.ndim == 1:
             along, strength = levels.weights.along, self.targets.reference[levels.rows]
             across = np.minimum(_TURNS_PER_STEP * np.sqrt(along) / strength / len(levels), along)
