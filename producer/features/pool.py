@@ -99,15 +99,15 @@ class FeaturePool:
         return {column: orth(np.array(own).T) for column, own in series.items()}
 
     def _memories(self, feature: Feature) -> list[FeatureSource]:
-        source, scaling = feature.source, feature.scaling
+        source = feature.source
+        name = source.name.removesuffix(f" ({source.memory})") if source.memory else source.name
+        values, std = self.values[name], self.features[name].scaling.std
+        span = float(np.ptp(values)) * std
         if source.memory:
-            memories, name = (
-                source.memory.neighbours,
-                source.name.removesuffix(f" ({source.memory})"),
-            )
+            memories = source.memory.neighbours
         else:
-            values, name = self.values[source.name], source.name
             is_state = source.state is not None or len(np.unique(values[::17])) <= 2
-            span = float(np.ptp(values)) * scaling.std
-            memories = Memory.offered(scaling.std, span, is_state=is_state)
+            memories = Memory.offered(std, span, is_state=is_state)
+        # A stop that the column never crosses would depend on where its history began.
+        memories = [each for each in memories if each.kind != "stop" or 2 * each.size < span]
         return [replace(source, name=f"{name} ({each})", memory=each) for each in memories]
