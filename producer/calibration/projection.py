@@ -18,7 +18,7 @@ from platmag.producer.calibration.linear.terms import Term, base_columns, base_f
 from platmag.producer.calibration.solver.blocks import UNKNOWN_NT, Series
 from platmag.producer.calibration.solver.observations import Observations
 
-_MOST_STEPS = 15
+_MOST_STEPS = 8
 _SETTLED = 0.1
 """A step's change of the misfit, as a share of it."""
 _TURNS_PER_STEP = 30.0
@@ -48,10 +48,18 @@ class ProjectedAdjustment(Adjustment):
         """Steps until it settles. Blocks are tried after that."""
         doubtful, only = list(on_trial), None if only is None else list(only)
         misfit = self._project()
+        least, best = np.inf, self.coefficients.copy()
         for _ in range(_MOST_STEPS):
             super().refit(only=only)
             before, misfit = misfit, self._project()
-            if np.median(lengths(misfit - before)) < _SETTLED * np.median(lengths(misfit)):
+            size = float(np.median(lengths(misfit)))
+            if size > (1 + _SETTLED) * least:  # the steps need not descend, and may run away
+                self.coefficients = best
+                self._project()
+                break
+            if size < least:
+                least, best = size, self.coefficients.copy()
+            if np.median(lengths(misfit - before)) < _SETTLED * size:
                 break
         if doubtful:
             count = len(self.blocks)
