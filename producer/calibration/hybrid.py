@@ -63,17 +63,20 @@ class Hybrid(Estimator[HybridModel]):
             return HybridModel(linear=fit.linear(), combination=_combination(fit))
         spacecraft = _Spacecraft(fit, clock=self.apply_shifts)
         spacecraft.daytime.refit(selection.doubtful)
+        # Housekeeping that follows the orbit has the first claim, before the pointing and the clock.
+        selection.extend(self.shifts, with_memory=True)
         for number in range(_MOST_PASSES):
             say("Following the clock, the loads and the steps")
             found = spacecraft.follow()
             found |= spacecraft.refit(selection.doubtful, try_more=number < 2)
-            say("Selecting terms")
-            found |= selection.extend(self.shifts, with_memory=True)
-            if not found:
+            if not (found or selection.has_new_memory):
                 break
+            say("Selecting terms")
+            selection.extend(self.shifts, with_memory=True)
             self._settle_shifts(fit)
-        spacecraft.follow()
-        spacecraft.refit(selection.doubtful, try_more=False)
+        else:
+            spacecraft.follow()
+            spacecraft.refit(selection.doubtful, try_more=False)
         spacecraft.reach_the_poles()
         return spacecraft.model()
 

@@ -14,7 +14,7 @@ from platmag.producer.calibration.linear.selection import Selection
 from platmag.producer.calibration.projection import ProjectedAdjustment
 from platmag.producer.calibration.timeline import Timeline
 from platmag.producer.features.pool import FeaturePool
-from platmag.producer.in_memory.priming import prime
+
 from platmag.producer.in_memory.table import CalibratorInputError
 from platmag.producer.preparation.shifts import Shifts
 
@@ -63,16 +63,11 @@ def fit_table(
     fit = ProjectedAdjustment(measurements, targets, timeline, alignments)
     selection = Selection(fit, pool, forced)
     fit.refit()
-    if pool.values.names:
-        prime(fit)
     selection.extend(Shifts())
     for _ in range(_MOST_PASSES):
         fit.refit(selection.doubtful)
-        terms, offered = set(fit.terms), len(pool.values.names)
+        terms = set(fit.terms)
         selection.extend(Shifts(), with_memory=memory)
-        if len(pool.values.names) > offered:  # a lag may gain nothing without its column
-            prime(fit)
-            selection.extend(Shifts())
         if set(fit.terms) <= terms:
             break
     fit.refit(selection.doubtful)

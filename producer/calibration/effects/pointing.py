@@ -12,7 +12,7 @@ import scipy.linalg
 import scipy.sparse
 from scipy.interpolate import BSpline
 
-from platmag.arrays import Floats, Ints
+from platmag.arrays import Floats
 from platmag.producer.calibration.alignment import FIELD_SCALE_NT
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.solver.blocks import Patterns, outer_rows, sparse_rows
@@ -20,6 +20,7 @@ from platmag.producer.calibration.timeline import time_hats
 from platmag.producer.preparation.rows import AlignedRows
 
 _SUN_SPLINES, _ORBIT_SPLINES = 48, 12
+_HARMONICS, _SPLINES_A_SECTOR = 4, 4
 _DAYS_A_KNOT, _MOST_KNOTS = 6, 10
 
 
@@ -39,18 +40,25 @@ class Pointing(Fitted):
 
 
 def pointing_block(rows: AlignedRows) -> tuple[Patterns, list[datetime]]:
-    """Each octave of harmonics about each axis, steady or drifting, has its own prior."""
+    """Each axis has its own priors, steady and drifting: for pairs of harmonics, and for sectors.
+
+    So an error at one phase gives no licence for another, where polar currents would fill it.
+    """
     days = np.unique(rows.time.astype("M8[D]"))
     count = min(2 + len(days) // _DAYS_A_KNOT, _MOST_KNOTS)
     knots = np.unique(rows.time[np.linspace(0, len(rows) - 1, count).astype(int)]).tolist()
     drifts = scipy.fft.idct(np.eye(len(knots)), axis=0, norm="ortho")
     mixings, families = [], []
     for kind, splines in enumerate((_SUN_SPLINES, _ORBIT_SPLINES)):
-        harmonic = np.arange(1, splines * 5 // 12)
+        harmonic = np.arange(1, _HARMONICS + 1)
         angle = 2 * np.pi * np.arange(splines)[:, None] / splines * harmonic
-        mixings.append(np.kron(np.hstack([np.cos(angle), np.sin(angle)]), drifts))
-        octave, pace = _octave(np.tile(harmonic, 2) - 1), np.minimum(np.arange(len(knots)), 2)
-        grid = np.broadcast_arrays(kind, octave[:, None, None], pace[:, None], np.arange(3))
+        shapes, group = np.hstack([np.cos(angle), np.sin(angle)]), -np.tile(harmonic + 1, 2) // 2
+        if splines == _SUN_SPLINES:
+            shapes = np.hstack([shapes, np.eye(splines)])
+            group = np.append(group, np.arange(splines) // _SPLINES_A_SECTOR)
+        mixings.append(np.kron(shapes, drifts))
+        pace = np.minimum(np.arange(len(knots)), 1)
+        grid = np.broadcast_arrays(kind, group[:, None, None], pace[:, None], np.arange(3))
         families.append(np.stack(grid, axis=-1).reshape(-1, 4))
     block = Patterns(
         _turns(rows.reference_satellite),
@@ -60,10 +68,6 @@ def pointing_block(rows: AlignedRows) -> tuple[Patterns, list[datetime]]:
         common=True,
     )
     return block, knots
-
-
-def _octave(numbers: Ints) -> Ints:
-    return np.asarray(np.log2(np.maximum(numbers, 1)), int)
 
 
 def _turns(field: Floats) -> Floats:

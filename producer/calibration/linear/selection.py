@@ -10,6 +10,7 @@ import numpy as np
 
 from platmag.arrays import Floats, Ints, evenly
 from platmag.producer.calibration.adjustment import Adjustment
+from platmag.producer.calibration.linear.priming import prime
 from platmag.producer.calibration.linear.proposals import (
     Proposals,
     likely_causes,
@@ -35,6 +36,7 @@ class Selection:
     def __init__(self, adjustment: Adjustment, pool: FeaturePool, forced: list[str]) -> None:
         self._fit, self._pool = adjustment, pool
         self.forced = [Term((Factor(name),), "offset") for name in forced]
+        self._begun = self.has_new_memory = False
         self._unseen: set[Term] = set()
         """Terms that the trusted rows alone would not keep."""
         adjustment.blocks |= {term: adjustment.series_of(term) for term in self.forced}
@@ -43,16 +45,17 @@ class Selection:
     def doubtful(self) -> list[Hashable]:
         return [term for term in self._fit.terms[::-1] if term not in {*self.forced, *self._unseen}]
 
-    def extend(self, shifts: Shifts, *, with_memory: bool = False) -> bool:
-        """True if it took up a new memory of some column."""
+    def extend(self, shifts: Shifts, *, with_memory: bool = False) -> None:
         fit = self._fit
         if not fit.measurements.features.names:
-            return False
+            return
         memories = self._remember(shifts) if with_memory else []
-        self._choose()
+        self._choose(anew=bool(memories) or not self._begun)
+        self._begun = True
+
         self._pool.refresh(features_of(fit.terms), shifts)
         fit.use_features(self._pool.values)
-        return bool(set(memories) & set(features_of(fit.terms)))
+        self.has_new_memory = bool(set(memories) & set(features_of(fit.terms)))
 
     def _remember(self, shifts: Shifts) -> list[str]:
         """Of the columns in use, and of those whose value or trend best matches the misfit."""
@@ -68,10 +71,12 @@ class Selection:
         fit.use_features(self._pool.values)
         return memories
 
-    def _choose(self) -> None:
+    def _choose(self, *, anew: bool) -> None:
         """What the changes explain gives the levels more weight, and so the two take turns."""
         fit = self._fit
         proposals = Proposals(fit.measurements.features, fit.field, fit.targets.trusted)
+        if anew:  # a lag, too, may gain nothing without its column
+            prime(fit, proposals)
         for _ in range(_MOST_TURNS):
             self._on_trusted_rows(proposals)
             if not self._on_all_observations():

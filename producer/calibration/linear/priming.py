@@ -10,32 +10,37 @@ import numpy as np
 
 from platmag.producer.calibration.adjustment import Adjustment
 from platmag.producer.calibration.linear.proposals import Proposals
+
 from platmag.producer.calibration.solver.blocks import Block
 from platmag.producer.calibration.solver.keeping import Trial
 
 _ROUNDS, _MOST_COLUMNS = 4, 40
 _OBSERVATIONS_PER_COLUMN = 12
+_AMPLE_S = 4 * 86_400
+"""Of trusted rows. With more, the largest sources earn their places one by one."""
 
 
-def prime(fit: Adjustment) -> None:
-    """Add the plain offsets and gains that fit best, whatever their price."""
-    proposals = Proposals(fit.measurements.features, fit.field, fit.targets.trusted)
-    room = min(_MOST_COLUMNS, fit.targets.reference.size // _OBSERVATIONS_PER_COLUMN)
+def prime(fit: Adjustment, proposals: Proposals) -> None:
+    """Add the terms that fit the trusted rows best, whatever their price."""
+    trusted = fit.targets.trusted
+    if trusted.sum() * fit.windows.step_s > _AMPLE_S:
+        return
+    room = min(_MOST_COLUMNS, fit.targets.reference[trusted].size // _OBSERVATIONS_PER_COLUMN)
     for number in range(1, _ROUNDS + 1):
-        tables = fit.observations()
+        levels = fit.observations()[0]
+        levels = levels[trusted[levels.rows]]
 
-        new = [
-            term for term in proposals.of([], tables[0], any_pair=False) if term not in fit.blocks
-        ]
-        blocks: dict[Hashable, Block] = {key: fit.narrowed(key) for key in fit.blocks}
+        new = [term for term in proposals.of([], levels, any_pair=False) if term not in fit.blocks]
+        blocks: dict[Hashable, Block] = {key: fit.narrowed(key) for key in fit.series}
         blocks |= {term: fit.series_of(term) for term in new}
-        equations = fit.equations(blocks, tables)
-        sweep = Trial(equations, equations.penalty, equations.places_of(list(fit.blocks))).sweep
+        equations = fit.equations(blocks, [levels])
+        sweep = Trial(equations, equations.penalty, equations.places_of(fit.series)).sweep
         while new and sum(term.width for term in fit.terms) < room * number / _ROUNDS:
             worth = [sweep.worth(equations.places[term][None])[0] / term.width for term in new]
             best = new.pop(int(np.argmax(worth)))
             sweep.toggle(equations.places[best])
             fit.blocks[best] = blocks[best]
-        fit.refit()
+        fit.refit(only=fit.series)
     # Where the field keeps one direction, a gain can mimic an offset. The offset is likelier.
-    fit.refit([term for term in fit.terms[::-1] if term.kind == "gain"])
+    gains = [term for term in fit.terms[::-1] if term.kind == "gain"]
+    fit.refit(gains, only=fit.series)
