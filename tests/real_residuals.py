@@ -28,7 +28,9 @@ class RealResiduals:
     def held_out(self):
         """The mean absolute residual: of the vector below 50 degrees, of the strength above 60."""
         test, polar = self.split == 2, np.abs(self.latitude) > 60
-        return np.abs(self.vector[test & self.low]).mean(), np.abs(self.strength[test & polar]).mean()
+        return np.abs(self.vector[test & self.low]).mean(), np.abs(
+            self.strength[test & polar]
+        ).mean()
 
     @property
     def northern_dusk(self):

@@ -23,12 +23,27 @@ def on_time(
 ) -> Prediction:
     """The reference at the rows' times, plus the residual as interpolated to them."""
     residual = prediction.field - rows.reference_satellite
-    share = np.abs(late_s) / Windows.of(rows.time).step_s
+    windows = Windows.of(rows.time)
+    share = np.minimum(np.abs(late_s) / windows.step_s, 0.5)
     # An outlier is moved too, if it spoils its neighbours by less than their uncertainty.
-    harmless = share**2 * squares(residual) < np.einsum("nii->n", prediction.covariance)
+    harmless = (late_s / windows.step_s) ** 2 * squares(residual) < np.einsum(
+        "nii->n", prediction.covariance
+    )
     sound = ((b_flag == 0) | ((b_flag == BFlag.OUTLIER) & harmless)) & ~filled
     reference = Rotation.from_quat(rows.q_satellite_to_nec).apply(rows.reference_nec, inverse=True)
-    return replace(prediction, field=reference + _moved(rows.time, residual, sound, late_s))
+    covariance = prediction.covariance + share[:, None, None] ** 2 * _roughness(
+        windows, residual, sound
+    )
+    field = reference + _moved(rows.time, residual, sound, late_s)
+    return replace(prediction, field=field, covariance=covariance)
+
+
+def _roughness(windows: Windows, residual: Floats, sound: Bools) -> Floats:
+    """The covariance of the second differences nearby: what passes between two rows is as large."""
+    bends = np.zeros(residual.shape)
+    whole = sound & windows.paired
+    bends[1:-1] = np.diff(residual, 2, axis=0) * (sound[:-2] & whole[1:-1] & whole[2:])[:, None]
+    return windows.mean(bends[:, :, None] * bends[:, None], 0, fewest=5)
 
 
 def _moved(time: Times, residual: Floats, sound: Bools, late_s: Floats) -> Floats:

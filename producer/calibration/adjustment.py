@@ -59,13 +59,13 @@ class Adjustment:
         self.field = self.mean_of(aligned) / FIELD_SCALE_NT
         base = np.ascontiguousarray(base_columns(self.field, measurements.time, timeline).T)
         self.blocks: dict[Hashable, Block] = {
-            BASE: Series(base, families=np.repeat(base_families(timeline), 3))
+            BASE: Series(base, sharp=False, families=np.repeat(base_families(timeline), 3))
         }
         self.coefficients: dict[Hashable, Floats] = {}
         self.priors_nt: dict[Hashable, Floats] = {}
         """As the evidence last narrowed them."""
         self.followed: Floats | float = 0.0
-        """What no block holds, and the sensors read too much: shape (rows, 1, 3)."""
+        """What no block holds, and the sensors read too much: shape (rows, sensors, 3)."""
         self.polar_vectors = False
         """Whether a block takes the polar currents, so that vectors count there too."""
         self.solution: Solution | None = None
@@ -88,7 +88,8 @@ class Adjustment:
 
     def series_of(self, term: Term) -> Series:
         values = shape_values(term.shape, self.measurements.features)
-        return Series(term.columns(values, self.field).T.astype(np.float32, order="C"))
+        columns = term.columns(values, self.field).T.astype(np.float32, order="C")
+        return Series(columns, sharp=term.kind == "offset")
 
     def drop(self, keys: Iterable[Hashable]) -> None:
         for key in list(keys):

@@ -130,7 +130,9 @@ class _Spacecraft:
             jumps = [1.0 * (last >= row) for row, _ in clock.jumps]
             fit.blocks[_CLOCK] = clock_drift(rows, jumps)
         steps = [step.begun for _, step in states.steps if step.row]
-        self._following = self._following.model_copy(update={"stepping": bool(steps)})
+        self._following = self._following.model_copy(
+            update={"stepping": bool(steps), "clock_s": float(clock.late_s.std()) if clock else 0.0}
+        )
         if series := [*(own.mean for _, own in states.loads), *steps]:
             fit.blocks[_STATES] = Series(np.array([each - each.mean() for each in series])[:, last])
         return len(states.listed()) > before

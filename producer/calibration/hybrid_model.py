@@ -63,6 +63,8 @@ class HybridModel(Model):
                 late_s += states.clock.late_s[last]
             covariance += states.covariance[last]
             extra_noise, listed = states.extra_noise[last], states.listed()
+        else:
+            covariance += self.following.unfollowed(rows)
         prediction = self.combination.predict(fields, extra_noise)
         covariance += self.uncertainty.scaled(prediction.covariance, rows)
         return Calibrated(replace(prediction, covariance=covariance), late_s, listed)

@@ -81,6 +81,8 @@ class ProjectedAdjustment(Adjustment):
         prior = np.where(families < 0, _MATRIX_NT, _BEND_NT)
         prior[: 4 * self.timeline.periods : 4] = UNKNOWN_NT
         base = np.ascontiguousarray(base_columns(self.field, time, self.timeline).T)
-        self.blocks[BASE] = Series(base, prior_nt=prior.repeat(3), families=families.repeat(3))
+        self.blocks[BASE] = Series(
+            base, sharp=False, prior_nt=prior.repeat(3), families=families.repeat(3)
+        )
         self.use_features(self.measurements.features)
         return misfit[self.present]

@@ -27,7 +27,7 @@ from platmag.producer.release.feature_list import write_feature_list
 from platmag.streams.patterns import matches_any
 
 _UNUSED = {
-    "hybrid": "not selected on the validation days",
+    "hybrid": "not selected",
     "analytic": "not named in [groups] or [analytic]",
     "neural": "not an input of the network",
 }

@@ -13,7 +13,7 @@ from platmag.producer.features.telemetry import Telemetry
 from platmag.producer.preparation.shifts import Shifts
 from platmag.times import utc_to_tai
 
-_BEST_OF_A_COLUMN = 4
+_BEST_OF_A_COLUMN, _OF_A_CIRCLE = 4, 0.02
 _NEW = 1e-6
 """The least share of a memory's variance that the features in use must lack."""
 
@@ -81,6 +81,23 @@ class FeaturePool:
             # The two sides of an angle belong together.
             angles = [source for _, source in own if source.memory and source.memory.is_angle]
             chosen += dict.fromkeys(kept + angles * bool(set(kept) & set(angles)))
+        return self._add(chosen, shifts)
+
+    def add_angles(self, shifts: Shifts) -> None:
+        """The sine and cosine of each column that goes full circle, in degrees or in radians."""
+        sources = []
+        for name in self.values.names:
+            feature = self.features[name]
+            span = float(np.ptp(self.values[name])) * feature.scaling.std
+            for unit in (1.0, np.pi / 180):
+                if abs(span * unit / (2 * np.pi) - 1) < _OF_A_CIRCLE and not feature.source.memory:
+                    sources += [
+                        replace(feature.source, name=f"{name} ({each})", memory=each)
+                        for each in (Memory("sine", unit), Memory("cosine", unit))
+                    ]
+        self._add([each for each in sources if each.name not in self.features], shifts)
+
+    def _add(self, chosen: list[FeatureSource], shifts: Shifts) -> list[str]:
         new, standardised = [], []
         for source, values, _ in self._telemetry.evaluate_all(chosen, self._tai_us, shifts):
             new.append(Feature(source, Scaling.of(values[np.isfinite(values)], whole_range=True)))

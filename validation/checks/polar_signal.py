@@ -57,6 +57,10 @@ class PolarSignalCheck(Check):
         if not judged:
             raise NothingToTestError(" ".join(remarks))
         self._judge(judged)
+        if any(each.doubts_pointing for each in self.comparisons.values()):
+            remarks.append(
+                "The control sees a pointing error, so what repeats around the orbit is not judged."
+            )
         kept = (f"{each.slope:.3f} in the {name}" for name, each in self.comparisons.items())
         return " ".join([f"The slope on the control is {' and '.join(kept)}.", *remarks])
 

@@ -32,6 +32,8 @@ class Comparison:
     signal_nt: float
     noise_nt: float
     """The control's rms near the pole, and at low latitudes."""
+    doubts_pointing: bool
+    """Whether what repeats around the orbit was left out."""
 
     @property
     def is_clear(self) -> bool:
@@ -73,7 +75,7 @@ def _compare(
     at_pole, at_low = (_beyond_doubt(sample, control, rows, span) for rows in (polar, low))
     slope, margin = _slope(sample.time[control.rows[polar]], at_pole, at_low)
     signal_nt, noise_nt = float(at_pole[0].std()), float(at_low[0].std())
-    return Comparison(at_pole[0], at_pole[1], slope, margin, signal_nt, noise_nt)
+    return Comparison(at_pole[0], at_pole[1], slope, margin, signal_nt, noise_nt, span is not None)
 
 
 def _beyond_doubt(

@@ -54,7 +54,7 @@ class LoadStates:
 
 def follow_load(series: ResidualSeries, load: Load) -> LoadStates:
     vector = load.vectors_nt.mean(axis=0)
-    return _LoadFit(series, vector).states(load.states, load.switches_per_s)
+    return _LoadFit(series, vector).states(load.states, load.switches_per_s, load.mean_state)
 
 
 def find_load(series: ResidualSeries, sensors: int) -> tuple[Load, LoadStates] | None:
@@ -69,16 +69,15 @@ def find_load(series: ResidualSeries, sensors: int) -> tuple[Load, LoadStates] |
     rate = len(rows) / (len(series.values) * series.windows.step_s)
     fit = _LoadFit(series, vector)
     best, count = fit.states(1, rate), 1
-    orbits = np.arange(0, len(series.values), series.windows.rows(ORBIT_S))
     for more in range(2, _MOST_STATES + 1):
         found = fit.states(more, rate)
-        if surplus(2 * np.add.reduceat(found.likelihood - best.likelihood, orbits), 3) <= 0:
+        if not fit.is_better(found, best):
             break
         best, count = found, more
     if best.switches < _FEWEST_SWITCHES or not best.is_clear:
         return None
     rate = best.switches / (len(series.values) * series.windows.step_s)
-    best = fit.states(count, rate)
+    best = fit.states(count, rate, best.mean.mean())
     vectors = np.tile(vector, (sensors, 1))
     return Load(
         states=count, switches_per_s=rate, mean_state=best.mean.mean(), vectors_nt=vectors
@@ -134,17 +133,32 @@ class _LoadFit:
         self._burst = np.maximum(nearby - 4 * usual, 0)
         self._elapsed = np.diff(windows.seconds, prepend=-np.inf)
 
-    def states(self, count: int, rate: float) -> LoadStates:
-        """First roughly, which serves to take out the slow level."""
-        rough = self._under(count, rate, np.full(len(self._size), (count - 1) / 2), _WANDERS[-2:-1])
-        return self._under(count, rate, rough.mean, _WANDERS)
+    def states(self, count: int, rate: float, mean_state: float | None = None) -> LoadStates:
+        """First roughly, which serves to take out the slow level.
 
-    def _under(self, count: int, rate: float, known: Floats, wanders: Floats) -> LoadStates:
-        windows, values = self._series.windows, self._series.values
-        rest = values - np.outer(known, self._vector)
+        If the mean state is known, so is the level, unless the data clearly says otherwise.
+        """
+        middle = (count - 1) / 2 if mean_state is None else mean_state
+        level = self._level(np.full(len(self._size), middle))
+        rough = self._under(count, rate, level, _WANDERS[-2:-1])
+        if mean_state is not None:
+            steady = self._under(count, rate, -mean_state * self._vector, _WANDERS[-2:-1])
+            rough = rough if self.is_better(rough, steady) else steady
+        return self._under(count, rate, self._level(rough.mean), _WANDERS)
+
+    def is_better(self, one: LoadStates, other: LoadStates) -> bool:
+        orbits = np.arange(0, len(self._size), self._series.windows.rows(ORBIT_S))
+        return surplus(2 * np.add.reduceat(one.likelihood - other.likelihood, orbits), 3) > 0
+
+    def _level(self, known: Floats) -> Floats:
+        windows = self._series.windows
+        rest = self._series.values - np.outer(known, self._vector)
         low = self._series.low_latitude[:, None]
         rest = np.clip(rest, *np.quantile(rest, [0.01, 0.99], axis=0)) * low
-        level = windows.mean(rest, 2 * ORBIT_S) / (windows.mean(1.0 * low, 2 * ORBIT_S) + 1e-3)
+        return windows.mean(rest, 2 * ORBIT_S) / (windows.mean(1.0 * low, 2 * ORBIT_S) + 1e-3)
+
+    def _under(self, count: int, rate: float, level: Floats, wanders: Floats) -> LoadStates:
+        windows, values = self._series.windows, self._series.values
         seen = np.einsum("nci,ni->nc", self._axes, values - level)
         decay = np.exp(-self._elapsed / LOCAL_S)
         elapsed_rows = (1 - decay**2) * LOCAL_S / 2 / windows.step_s

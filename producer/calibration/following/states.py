@@ -37,6 +37,18 @@ class Following(Fitted):
     """Whether the offsets stepped in training, so that no one level holds."""
     loads: list[Load] = []
     noise_nt2: Array
+    clock_s: float = 0.0
+    """How far the clock strayed in training, rms."""
+
+    def unfollowed(self, rows: AlignedRows) -> Floats:
+        """The covariance that the states add to rows that are too few to follow them."""
+        late = self.clock_s * rows.reference_rate
+        covariance = late[:, :, None] * late[:, None]
+        for load in self.loads:
+            farthest = max(load.mean_state, load.states - 1 - load.mean_state)
+            vector = farthest / 2 * load.vectors_nt.mean(axis=0)
+            covariance += np.outer(vector, vector)
+        return covariance
 
 
 @dataclass

@@ -49,6 +49,9 @@ class Selection:
         fit = self._fit
         if not fit.measurements.features.names:
             return
+        if not self._begun:
+            self._pool.add_angles(shifts)
+            fit.use_features(self._pool.values)
         memories = self._remember(shifts) if with_memory else []
         self._choose(anew=bool(memories) or not self._begun)
         self._begun = True

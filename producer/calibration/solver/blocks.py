@@ -35,6 +35,9 @@ class Series(Block):
 
     values: Floats
     """Shape (series, rows). Coefficients run through the series, with three axes each."""
+    sharp: bool = True
+    """Whether changes from row to row may size it. Not if it is made from the readings, for it
+    would then be sized to cancel their noise."""
 
     @property
     def size(self) -> int:

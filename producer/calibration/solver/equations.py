@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from numba import njit
@@ -81,19 +81,24 @@ class _Sums:
         own, mixed = np.zeros((sparse, sparse)), np.zeros((sparse, dense + sensors))
         pairs, right = np.zeros((3, 3, dense // 3, dense // 3)), np.zeros((dense, sensors))
         for table in tables:
+            is_seen = [each.sharp or not table.are_changes for each in self._series]
+            seen = list(compress(self._series, is_seen))
+            if not seen:
+                continue
+            places = np.flatnonzero(np.repeat(is_seen, [len(each.values) for each in self._series]))
+            own_pairs = np.zeros((3, 3, len(places), len(places)))
             for first in range(0, len(table), _CHUNK_ROWS):
                 part = table[first : first + _CHUNK_ROWS]
-                values = np.concatenate(
-                    [part.of(each.values) for each in self._series], dtype=float
-                )
-                _add_series(pairs, values, part.weights)
+                values = np.concatenate([part.of(each.values) for each in seen], dtype=float)
+                _add_series(own_pairs, values, part.weights)
                 weighted = (part.weights @ part.misfit).reshape(len(part), -1)
-                right += (values @ weighted).reshape(dense, sensors)
+                right.reshape(-1, 3 * sensors)[places] += values @ weighted
                 if self._patterns and not part.are_changes:
                     columns, vectors = self._entries(part.rows)
                     series = np.ascontiguousarray(values.T)
                     matrices = part.weights.matrices
                     _add_patterns(own, mixed, columns, vectors, matrices, series, part.misfit)
+            pairs[:, :, places[:, None], places] += own_pairs
         own += np.triu(own, 1).T
         mixed[:, :dense] = mixed[:, :dense].reshape(sparse, 3, dense // 3).mT.reshape(sparse, dense)
         own, mixed = self._mixed(self._mixed(own).T), self._mixed(mixed)

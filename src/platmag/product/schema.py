@@ -105,14 +105,14 @@ VARIABLES = (
              "nT", (-5_000, 5_000), NEC, files=("chaos",)),
     Variable("B_FLAG", "B_FLAG",
              "Bits: 1 outlier, 2 interpolated across a gap, 4 an activity index is missing, "
-             "8 a feature in use is far outside what training saw, 16 excluded by the producer",
+             "8 housekeeping is unlike what training saw, 16 excluded by the producer",
              "1", (0, 31), dtype="int8", meanings=BFlag),
     Variable("NaN_FLAG", "NaN-Flag", "1 where a feature that the calibration uses was filled in",
              "1", (0, 1), dtype="int8", meanings=NanFlag),
     Variable("KP_DST_FLAG", "KP_Dst_Flag", "1 where Kp > 2 or |Dst| > 30 nT, or either is unknown",
              "1", (0, 1), dtype="int8", meanings=KpDstFlag),
     Variable("SPLIT", "Training and test split",
-             "0 not used, 1 used to fit or choose anything, 2 held out for testing",
+             "0 not quiet or not good, 1 quiet training row, 2 held out for testing",
              "1", (0, 2), dtype="int8", meanings=Split),
 )
 # fmt: on
