@@ -53,7 +53,9 @@ class Applier:
         b_flag = rows.b_flag | outlier * int(BFlag.OUTLIER) | far * int(BFlag.FEATURE_OUT_OF_RANGE)
         prediction = replace(prediction, covariance=self._with_fill_error(measurements, prediction))
         if late_s.any():
-            prediction = on_time(rows, prediction, b_flag, filled, late_s)
+            moved = on_time(rows, prediction, b_flag, filled, late_s)
+            is_format_1 = self.calibration.format_version == 1  # which keeps its B_ERR
+            prediction = replace(moved, covariance=prediction.covariance) if is_format_1 else moved
         values = _product_values(rows, prediction, b_flag, filled, held_out)
         return CalibratedSpan(measurements, values, calibrated.followed)
 

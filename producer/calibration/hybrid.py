@@ -63,7 +63,7 @@ class Hybrid(Estimator[HybridModel]):
             return HybridModel(linear=fit.linear(), combination=_combination(fit))
         spacecraft = _Spacecraft(fit, clock=self.apply_shifts)
         spacecraft.daytime.refit(selection.doubtful)
-        # Housekeeping that follows the orbit has the first claim, before the pointing and the clock.
+        # Housekeeping that follows the orbit comes before the pointing and the clock.
         selection.extend(self.shifts, with_memory=True)
         for number in range(_MOST_PASSES):
             say("Following the clock, the loads and the steps")

@@ -38,7 +38,7 @@ class FeatureSurvey:
     changing: list[str]
     """The names of those that change on other rows."""
     forced: list[str]
-    """The features of the columns in `force`, which a method always keeps."""
+    """The features of the columns in `force`, which `hybrid` keeps even without gain."""
 
     def needed(self, names: Iterable[str]) -> list[Feature]:
         """These features, and the marks for their columns' unseen states."""

@@ -14,7 +14,6 @@ from platmag.producer.calibration.linear.selection import Selection
 from platmag.producer.calibration.projection import ProjectedAdjustment
 from platmag.producer.calibration.timeline import Timeline
 from platmag.producer.features.pool import FeaturePool
-
 from platmag.producer.in_memory.table import CalibratorInputError
 from platmag.producer.preparation.shifts import Shifts
 

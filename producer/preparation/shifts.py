@@ -13,7 +13,7 @@ class Shift(Fitted):
     by_period: dict[str, float] = {}
     """For each fold of days. Format 1 has it for each month, if there were several."""
     improvement: float = 0.0
-    """The share of the validation error that it removes."""
+    """The share of the weighted misfit that it removes, beyond its price."""
     applied: bool = False
 
     @property

@@ -14,7 +14,7 @@ _ACROSS_OVER_ALONG, _SMALLEST_NT = 2.0, 5.0
 def phase_terms(sample: RowsWithReadings, span: Ints) -> Floats:
     """Shape (rows, terms): one for each band around the orbit, in each span of days."""
     band = np.unique(span * 360 + sample.orbit_phase // _BAND_DEGREES, return_inverse=True)[1]
-    return 1.0 * (band[:, None] == np.arange(band.max() + 1))
+    return np.eye(band.max() + 1)[band]
 
 
 def has_pointing_error(sample: RowsWithReadings, span: Ints, residual: Floats) -> bool:

@@ -37,7 +37,7 @@ _SMOOTH_KNOTS = 12.0
 def storms_nt2s(rows: AlignedRows) -> Floats:
     """The variance of their fields times its duration."""
     size = np.where(rows.quiet, 0, _STORM_SHARE * np.nan_to_num(rows.dst, nan=_UNKNOWN_DST_NT))
-    return size**2 * _STORM_S
+    return np.asarray(size**2 * _STORM_S)
 
 
 def usual_daytime_nt(rows: AlignedRows) -> Floats:

@@ -75,7 +75,9 @@ def _step(fit: Adjustment, pool: FeaturePool, shifts: Shifts, apply: bool) -> Sh
         for group, names in groups.items()
     }
     # The housekeeping keeps its own time, so a later reading meets later housekeeping.
-    columns = {_MAGNETOMETERS: sum(rates.values()) - fit.targets.orbit.reference_rate}
+    columns: dict[str | None, Floats] = {
+        _MAGNETOMETERS: sum(rates.values()) - fit.targets.orbit.reference_rate
+    }
     columns |= {group: -rate for group, rate in rates.items()}
     blocks: dict[Hashable, Block] = {key: fit.narrowed(key) for key in fit.series}
     for group, rate in columns.items():
@@ -84,7 +86,7 @@ def _step(fit: Adjustment, pool: FeaturePool, shifts: Shifts, apply: bool) -> Sh
     equations = fit.equations(blocks, [levels])
     trial = Trial(equations, equations.penalty, equations.places_of(list(blocks)))
     total = np.vdot(levels.misfit, levels.weights @ levels.misfit) / fit.sensors
-    found = {}
+    found: dict[str | None, Shift] = {}
     for group in list(columns)[::-1]:
         place = equations.places["shift", group]
         old = shifts.housekeeping.get(group, Shift()) if group else shifts.magnetometers
@@ -109,9 +111,8 @@ def _step(fit: Adjustment, pool: FeaturePool, shifts: Shifts, apply: bool) -> Sh
             seconds = np.clip(old.in_force_s + steps["shift", group][0, 0], -_LARGEST_S, _LARGEST_S)
             found[group] = shift.model_copy(update={"seconds": float(seconds)})
     magnetometers = found.pop(_MAGNETOMETERS)
-    return Shifts(
-        magnetometers=magnetometers, housekeeping=shifts.housekeeping | found, groups=shifts.groups
-    )
+    housekeeping = shifts.housekeeping | {group: each for group, each in found.items() if group}
+    return Shifts(magnetometers=magnetometers, housekeeping=housekeeping, groups=shifts.groups)
 
 
 def _rate(fit: Adjustment, earlier: FeatureValues, later: FeatureValues) -> Floats:

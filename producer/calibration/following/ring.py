@@ -35,7 +35,7 @@ class RingCurrent:
             for each in (self._about_mean(np.clip(residual, *limits)), self._turning)
         )
         size = self._windows.mean(match / np.maximum(power, _LEAST_TURNING), _WINDOW_S / 2)
-        return self._axis * (size - self._windows.mean(size, _SLOWEST_S))
+        return np.asarray(self._axis * (size - self._windows.mean(size, _SLOWEST_S)))
 
     def _about_mean(self, values: Floats) -> Floats:
         return values - self._mean(values)

@@ -52,7 +52,7 @@ def follow_steps(series: ResidualSeries, *, free_start: bool) -> list[Step]:
     edges = np.arange(0, max(count - windows.rows(ORBIT_S), 1), windows.rows(_PIECE_S))
     chain = _Chain(series, about_level.lasting_weights, edges)
     sharp = series.sharpest(chain.jump_weights, CERTAIN / 2)[:_MOST_JUMPS]
-    rows, located = chain.chosen(np.union1d(sharp, edges), sharp), {0: np.ones(count)}
+    rows = chain.chosen(np.union1d(sharp, edges), sharp)
     for _ in range(2):
         rows = np.union1d(rows, 0)
         located = _located(series, about_level, rows, chain.sizes(rows, sharp)[0])
@@ -70,7 +70,8 @@ def _located(
 ) -> dict[int, Floats]:
     """Each step where it most likely came, between its neighbours; and the start."""
     count = len(series.values)
-    located, levels, before = {0: np.ones(count)}, np.cumsum(sizes, axis=0) - sizes, 0
+    located: dict[int, Floats] = {0: np.ones(count)}
+    levels, before = np.cumsum(sizes, axis=0) - sizes, 0
     for row, after, level, size in zip(rows, [*rows[1:], count], levels, sizes, strict=False):
         if row and before + 2 < after:
             rest = series.values[before + 1 : after] - level
@@ -113,12 +114,10 @@ class _Chain:
         pieces = np.add.reduceat(information, edges) + np.eye(3) / _LARGEST_NT**2
         means = np.linalg.solve(pieces, np.add.reduceat(score, edges)[:, :, None])[:, :, 0]
         # However many rows a piece has, its mean wanders as the others' do.
-        damping = (1 + np.einsum("nii->ni", pieces) * _wander(means, pieces)) ** -0.5
-        damping = np.repeat(damping, np.diff(edges, append=len(score)), axis=0)
-        information = information * damping[:, :, None] * damping[:, None]
-        score = np.einsum("nij,nj->ni", information, series.values)
-        self._information = np.cumsum(information[::-1], axis=0)[::-1]
-        self._score = np.cumsum(score[::-1], axis=0)[::-1]
+        damping = 1 / (1 + np.einsum("nii,i->n", pieces, _wander(means, pieces)) / 3)
+        damping = np.repeat(damping, np.diff(edges, append=len(score)))[:, None]
+        self._information = np.cumsum((damping[:, None] * information)[::-1], axis=0)[::-1]
+        self._score = np.cumsum((damping * score)[::-1], axis=0)[::-1]
 
     def chosen(self, rows: Ints, sharp: Ints) -> Ints:
         """Take out the weakest step, or pair of neighbours, until each that is left is certain.

@@ -10,7 +10,6 @@ import numpy as np
 
 from platmag.producer.calibration.adjustment import Adjustment
 from platmag.producer.calibration.linear.proposals import Proposals
-
 from platmag.producer.calibration.solver.blocks import Block
 from platmag.producer.calibration.solver.keeping import Trial
 
