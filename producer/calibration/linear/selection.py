@@ -28,13 +28,22 @@ from platmag.producer.preparation.shifts import Shifts
 _MOST_COLUMNS, _ROWS_PER_COLUMN = 300, 25
 _MOST_TURNS, _MOST_ROUNDS, _PATIENCE = 3, 5, 10
 _MEMORY_ROWS = 20_000
+_AMPLE_S = 4 * 86_400
+"""Of a mission's trusted rows. With more, the largest sources earn their places one by one."""
 _FILL_COST = 0.5
 """The share of the misfit that a term must remove for each share of rows that it marks filled."""
 
 
 class Selection:
-    def __init__(self, adjustment: Adjustment, pool: FeaturePool, forced: list[str]) -> None:
-        self._fit, self._pool = adjustment, pool
+    def __init__(
+        self,
+        adjustment: Adjustment,
+        pool: FeaturePool,
+        forced: list[str],
+        *,
+        always_prime: bool = False,
+    ) -> None:
+        self._fit, self._pool, self._always_prime = adjustment, pool, always_prime
         self.forced = [Term((Factor(name),), "offset") for name in forced]
         self._begun = self.has_new_memory = False
         self._unseen: set[Term] = set()
@@ -78,7 +87,10 @@ class Selection:
         """What the changes explain gives the levels more weight, and so the two take turns."""
         fit = self._fit
         proposals = Proposals(fit.measurements.features, fit.field, fit.targets.trusted)
-        if anew:  # a lag, too, may gain nothing without its column
+        is_short = fit.targets.trusted.sum() * fit.windows.step_s <= _AMPLE_S
+        if anew and (
+            is_short or self._always_prime
+        ):  # a lag, too, may gain nothing without its column
             prime(fit, proposals)
         for _ in range(_MOST_TURNS):
             self._on_trusted_rows(proposals)
