@@ -59,9 +59,9 @@ def fit_table(
     alignments = _measuring(
         fit_alignments(measurements, targets, timeline, FEWEST_ROWS), readings, reference
     )
-    fit = ProjectedAdjustment(measurements, targets, timeline, alignments)
-    selection = Selection(fit, pool, forced)
-    fit.refit()
+    fit = ProjectedAdjustment.first_fit(measurements, targets, timeline, alignments)
+    # A table's sources may be as large as the field, and then hide one another at any length.
+    selection = Selection(fit, pool, forced, always_prime=True)
     selection.extend(Shifts())
     for _ in range(_MOST_PASSES):
         fit.refit(selection.doubtful)
