@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import median_filter
 
-from platmag.arrays import Floats
+from platmag.arrays import Bools, Floats
+from platmag.producer.features.feature import Scaling
 from platmag.producer.features.telemetry import Telemetry
 from platmag.producer.in_memory.table import CalibratorInputError, TimedTable, read_cells
 from platmag.streams.channel import Channel, Continuous, States, Unusable
@@ -16,6 +18,8 @@ from platmag.streams.states import are_states
 from platmag.streams.stream import typical_step_us
 
 _STREAM = "X"
+_LONGEST_GLITCH = 2
+"""In samples."""
 
 
 @dataclass
@@ -46,6 +50,8 @@ def training_channel(table: TimedTable, name: str) -> Channel:
         if len(labels) > MAX_TEXT_STATES:
             return Unusable(f"text with more than {MAX_TEXT_STATES} states")
     known = np.isfinite(values)
+    if labels is None:
+        known = _measured(values, values[known])
     tai_us, values = table.tai_us[known], values[known]
     step_us = min(typical_step_us([table.time[known].astype(np.int64)]), LONGEST_BRIDGED_GAP_US)
     if labels is not None or (len(values) and are_states(values, regular=True)):
@@ -61,14 +67,15 @@ def later_channel(table: TimedTable, name: str, trained: Continuous | States) ->
     column = table.column(name)
     if isinstance(trained, States) and trained.labels is not None:
         values, labels = _coded(column, trained.labels)
-        trained = replace(trained, labels=labels)
+        trained, known = replace(trained, labels=labels), np.isfinite(values)
     else:
         values, is_word = read_cells(column)
         if is_word.sum() > max(np.isfinite(values).sum(), len(values) / 2):
             raise CalibratorInputError(
                 f"'{name}' of X holds text, but held numbers in fit. Give it as it was then."
             )
-    known, other = np.isfinite(values), ~np.isin(trained.tai_us, table.tai_us)
+        known = _measured(values, trained.values)
+    other = ~np.isin(trained.tai_us, table.tai_us)
     tai_us = np.append(trained.tai_us[other], table.tai_us[known])
     order = np.argsort(tai_us, kind="stable")
     return replace(
@@ -78,6 +85,18 @@ def later_channel(table: TimedTable, name: str, trained: Continuous | States) ->
         max_gap_us=LONGEST_BRIDGED_GAP_US,
         memory=NeighbourMemory(),
     )
+
+
+def _measured(values: Floats, trained: Floats) -> Bools:
+    """Neither a gap nor a glitch: a brief leap far outside training's range, which a memory would
+    carry into the sound rows around it."""
+    known = np.isfinite(values)
+    if known.any() and len(trained):
+        scaling, own = Scaling.of(trained), values[known]
+        far = (own < scaling.lowest) | (own > scaling.highest)
+        lasting = median_filter(far, 2 * _LONGEST_GLITCH + 1, mode="mirror")
+        known[known] = ~far | lasting
+    return known
 
 
 def _coded(column: pd.Series, known: list[str]) -> tuple[Floats, list[str]]:

@@ -212,6 +212,23 @@ def test_a_lag_is_found_and_survives_shuffled_folds():
     assert error(made, False, memory=False)[0] > 1.5
 
 
+def test_a_glitch_is_not_remembered():
+    made = flight(lag_s=150, seed=5)
+    made.X.loc[made.X.index[[1000, 3500, 3502]], "battery"] = 255.0
+    _, fitted = error(made, False)
+    errors = (fitted.predict(made.X) - made.field)[3495:3540]
+    assert rms(errors) < 1.5 * made.floor
+
+
+@pytest.mark.parametrize("state", ["a", "b", "c"])
+def test_an_effect_is_given_to_the_state_that_has_it(state):
+    made, random = flight(1500), np.random.default_rng(0)
+    mode = random.choice(["a", "b", "c"], 150).repeat(10)
+    seen = made.field + np.outer(mode == state, [40, -30, 20]) + random.normal(0, 5, (1500, 3))
+    X = pd.DataFrame(seen, made.X.index, made.sensors[0]).assign(mode=mode)
+    assert Calibrator(made.sensors).fit(X, made.field).used_ == [f"mode={state}"]
+
+
 def test_columns_made_from_the_readings_are_not_used(strength):
     made, random = flight(seed=6), np.random.default_rng(0)
     y = made.y(True)
