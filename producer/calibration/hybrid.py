@@ -7,7 +7,6 @@ from datetime import datetime
 import numpy as np
 
 from platmag.arrays import Bools, Floats
-from platmag.frames import unit_vectors
 from platmag.producer.calibration.adjustment import BASE, Adjustment
 from platmag.producer.calibration.alignment import fit_alignments
 from platmag.producer.calibration.combination import Combination
@@ -131,7 +130,11 @@ class _Spacecraft:
             fit.blocks[_CLOCK] = clock_drift(rows, jumps)
         steps = [step.begun for _, step in states.steps if step.row]
         self._following = self._following.model_copy(
-            update={"stepping": bool(steps), "clock_s": float(clock.late_s.std()) if clock else 0.0}
+            update={
+                "stepping": bool(steps),
+                "pace_nt": states.pace_nt,
+                "clock_s": float(clock.late_s.std()) if clock else 0.0,
+            }
         )
         if series := [*(own.mean for _, own in states.loads), *steps]:
             fit.blocks[_STATES] = Series(np.array([each - each.mean() for each in series])[:, last])
@@ -207,7 +210,7 @@ class _Spacecraft:
     def _usual_noise(self) -> Floats:
         fit = self._fit
         residuals = fit.fields() - fit.followed - fit.targets.reference[:, None]
-        return usual_noise(white_noise(fit.windows, residuals, unit_vectors(fit.targets.reference)))
+        return usual_noise(white_noise(fit.windows, residuals, fit.targets.low_latitude))
 
 
 def _combination(fit: Adjustment, preferred: Bools | None = None) -> Combination:

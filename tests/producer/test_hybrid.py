@@ -99,8 +99,8 @@ def test_the_refinement_follows_the_months_without_a_step():
 
 
 def test_the_months_and_the_drift_do_not_conspire_against_an_unexplained_source(tmp_path):
-    months = [make_table(start=start) for start in ("2011-03-05", "2011-04-03", "2011-05-02")]
-    table = pd.concat(months, ignore_index=True).drop(columns="current")
+    table = make_table(days=59).drop(columns="current")
+    table = table[(table.time - START).dt.days % 29 == 0].reset_index(drop=True)
     _, product = build(tmp_path, table, index_days=70)
     # The current gives each sensor 30 nT, which only their combination can cancel.
     assert rms(errors(product, table)) < 2 * NOISE_NT

@@ -151,7 +151,9 @@ def test_explain_ranks_the_planted_causes_above_the_decoys(simulation, built, tm
     found = platmag.explain(simulation.mission, built, out=tmp_path, rows=12)
     roles = json.loads(simulation.roles.read_text())["columns"]
     table = pd.read_csv(found.csv)
-    role = table.name.str.split("=").str[0].map(lambda column: roles[column]["role"])
+    role = (
+        table.name.str.split(r"=| \(", regex=True).str[0].map(lambda column: roles[column]["role"])
+    )
     assert set(role[:12]) <= {"cause", "duplicate"}
     assert table.total_nT[role == "decoy"].sum() < 0.03 * table.total_nT.sum()
     assert table.simulated.all()

@@ -2,23 +2,25 @@
 
 import numpy as np
 
-from platmag.arrays import Floats
+from platmag.arrays import Bools, Floats
+from platmag.producer.calibration.solver.weights import squares
 from platmag.producer.calibration.solver.windows import ORBIT_S, Windows, changes
 
 _USUAL_QUANTILE = 0.3
 
 
-def white_noise(windows: Windows, residuals: Floats, direction: Floats) -> Floats:
-    """Each sensor's variance in nT², (rows, sensors), from the changes along the field.
+def white_noise(windows: Windows, residuals: Floats, low_latitude: Bools) -> Floats:
+    """Each sensor's variance in nT², (rows, sensors), from its changes at low latitudes.
 
-    Those hold next to no natural signal at any latitude. NaN where a sensor gives none.
+    Those hold next to no natural signal. NaN where a sensor gives none.
     """
-    strength = np.einsum("nsi,ni->sn", residuals, direction)
-    noise = np.full(strength.shape, np.nan)
-    for own, values in zip(noise, strength, strict=True):
-        if (rows := np.isfinite(values)).any():
-            own[rows] = windows.variance(changes(values[rows]) ** 2, 1, ORBIT_S / 2) / 2
-    return noise.T
+    noise = np.full(residuals.shape[:2], np.nan)
+    for own, values in zip(noise.T, residuals.swapaxes(0, 1), strict=True):
+        reads = np.isfinite(values[:, 0])
+        if len(rows := np.flatnonzero(reads & low_latitude)):
+            variance = windows.variance(squares(changes(values[rows])), 3, ORBIT_S / 2) / 2
+            own[reads] = np.interp(np.flatnonzero(reads), rows, variance)
+    return noise
 
 
 def usual_noise(noise: Floats) -> Floats:

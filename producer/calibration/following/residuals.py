@@ -129,5 +129,6 @@ def has_begun(series: ResidualSeries, rows: slice, rest: Floats, effect: Floats)
     for misfit, sign in ((change, 1), (change - effect, -1)):
         evidence += sign * huber(weights[rows], misfit).product(misfit, misfit) / 2
     begun = np.zeros(len(series.values))
-    begun[rows], begun[rows.stop :] = np.minimum(np.cumsum(softmax(evidence)), 1), 1
+    chance = np.cumsum(softmax(evidence))
+    begun[rows], begun[rows.stop :] = chance / chance[-1], 1
     return begun

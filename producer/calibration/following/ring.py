@@ -23,19 +23,22 @@ class RingCurrent:
     def __init__(self, series: ResidualSeries, rows: AlignedRows) -> None:
         dipole = unit_vectors(np.roll(DIPOLE_NT, -1))
         in_nec = nec_to_itrf(rows.latitude, rows.longitude).apply(dipole, inverse=True)
-        self._axis = np.einsum("ni,nij->nj", in_nec, nec_axes(rows))
+        axis = np.einsum("ni,nij->nj", in_nec, nec_axes(rows))
         self._windows, self._low = series.windows, 1.0 * series.low_latitude[:, None]
-        self._turning = self._about_mean(self._axis)
+        self._turning = self._about_mean(axis)
 
     def field(self, residual: Floats) -> Floats:
-        """Its changes over hours and days. What is slower cannot be told from the gains."""
+        """Its changes over hours and days, as far as it turns in the satellite.
+
+        What is slower cannot be told from the gains, nor what stands still from the offset.
+        """
         limits = np.quantile(residual, [_CLIPPED_SHARE, 1 - _CLIPPED_SHARE], axis=0)
         match, power = (
             self._mean(np.einsum("ni,ni->n", self._turning, each)[:, None])
             for each in (self._about_mean(np.clip(residual, *limits)), self._turning)
         )
         size = self._windows.mean(match / np.maximum(power, _LEAST_TURNING), _WINDOW_S / 2)
-        return np.asarray(self._axis * (size - self._windows.mean(size, _SLOWEST_S)))
+        return np.asarray(self._turning * (size - self._windows.mean(size, _SLOWEST_S)))
 
     def _about_mean(self, values: Floats) -> Floats:
         return values - self._mean(values)

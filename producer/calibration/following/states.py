@@ -19,11 +19,13 @@ from platmag.producer.calibration.following.loads import (
     sized_for_each_sensor,
 )
 from platmag.producer.calibration.following.noise import extra_noise, white_noise
+from platmag.producer.calibration.following.offset import follow_offset, offset_pace
 from platmag.producer.calibration.following.residuals import ResidualSeries
 from platmag.producer.calibration.following.ring import RingCurrent
 from platmag.producer.calibration.following.steps import Step, follow_steps, level_strays
 from platmag.producer.calibration.solver.windows import Windows
 from platmag.producer.preparation.rows import AlignedRows
+from platmag.product.schema import LOW_LATITUDE
 
 _MOST_LOADS = 3
 
@@ -35,6 +37,8 @@ class Following(Fitted):
     """Whether the clock may be followed."""
     stepping: bool = False
     """Whether the offsets stepped in training, so that no one level holds."""
+    pace_nt: list[float] = [0, 0, 0]
+    """How far they wandered in an orbit, on each axis."""
     loads: list[Load] = []
     noise_nt2: Array
     clock_s: float = 0.0
@@ -63,6 +67,9 @@ class FollowedStates:
     ring_nt: Floats
     """The natural field that was set aside: shape (rows, 3)."""
     clock: FollowedClock | None = None
+    pace_nt: list[float] = field(default_factory=list)
+    wander_freedom: float = 0.0
+
     loads: list[tuple[Load, LoadStates]] = field(default_factory=list)
     steps: list[tuple[int | None, Step]] = field(default_factory=list)
     """Each with its sensor, or None for all."""
@@ -86,6 +93,8 @@ class FollowedStates:
             found.append({"state": "clock", "freedom": clock.freedom, **extremes, "jumps": jumps})
         for number, (_, states) in enumerate(self.loads, start=1):
             found.append({"state": f"load {number}", "freedom": states.switches})
+        if self.wander_freedom:
+            found.append({"state": "wandering offset", "freedom": self.wander_freedom})
         for sensor, step in self.steps:
             found.append(
                 {
@@ -118,7 +127,9 @@ def follow(
     """`fields` has shape (rows, sensors, 3). With `discover`, new loads are looked for too."""
     windows, reference, sensors = Windows.of(rows.time), rows.reference_satellite, fields.shape[1]
     direction = unit_vectors(np.nanmean(fields, axis=1) + reference)
-    noise = white_noise(windows, fields - reference[:, None], direction)
+    noise = white_noise(
+        windows, fields - reference[:, None], np.abs(rows.qd_latitude) < LOW_LATITUDE
+    )
     states = FollowedStates(
         rows.time,
         extra_noise(noise, following.noise_nt2),
@@ -164,6 +175,11 @@ def follow(
     if steps:
         latest = np.searchsorted([step.row for step in steps], np.arange(len(rows)), "right") - 1
         states.covariance += np.array([step.covariance for step in steps])[latest]
+    rest = series.less(timing + states.offsets.mean(axis=1))
+    states.pace_nt = offset_pace(rest, rows.quiet).tolist() if discover else following.pace_nt
+    if any(states.pace_nt):
+        offset, states.wander_freedom = follow_offset(rest, np.array(states.pace_nt))
+        states.offsets += offset[:, None]
     if len(steps) > 1:
         clock_field(series.less(states.offsets.mean(axis=1)))
     if clock := states.clock:

@@ -15,7 +15,7 @@ def test_only_the_noisy_sensor_gets_extra_noise_and_only_while_it_is_noisy(step_
     residuals = np.stack(own, axis=1) + orbit.nature()[:, None]
     residuals[absent, 2] = np.nan
     residuals[::200, 0] += 500
-    noise = white_noise(orbit.windows, residuals, orbit.direction)
+    noise = white_noise(orbit.windows, residuals, orbit.low)
     assert (np.isnan(noise) == np.outer(absent, [False, False, True])).all()
     usual = usual_noise(noise)
     assert usual == pytest.approx([4, 4, 25], rel=0.15)
