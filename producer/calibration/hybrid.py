@@ -15,7 +15,11 @@ from platmag.producer.calibration.effects.daytime import DAYTIME, PATTERN, Dayti
 from platmag.producer.calibration.effects.nature import (
     polar_currents,
 )
-from platmag.producer.calibration.effects.pointing import Pointing, pointing_block
+from platmag.producer.calibration.effects.pointing import (
+    Pointing,
+    pointing_block,
+    repeats_with_the_orbit,
+)
 from platmag.producer.calibration.effects.refinement import Refinement, refinement_block
 from platmag.producer.calibration.effects.timing import clock_drift, sensor_shifts, settle_shifts
 from platmag.producer.calibration.estimator import Estimator
@@ -145,7 +149,8 @@ class _Spacecraft:
         fit, rows = self._fit, self._rows
         new: dict[Hashable, Patterns] = {}
         if try_more:
-            new[_POINTING], self._knots[_POINTING] = pointing_block(rows)
+            if _POINTING not in fit.blocks and repeats_with_the_orbit(rows, fit.observations()[0]):
+                new[_POINTING], self._knots[_POINTING] = pointing_block(rows)
             if months := refinement_block(rows.time, fit.field, fit.timeline):
                 new[_MONTHS], self._knots[_MONTHS] = months
             if self._following.clock:

@@ -1,7 +1,7 @@
 """A pointing error that repeats from orbit to orbit: a small turn, which adds angle x field.
 
-It has harmonics of the angle from the Sun, as heating and blinded sensors give, and of the angle
-from the pole, as the Earth's flattening gives. Both may drift.
+It follows the angle from the Sun, as heating and blinded sensors make it do, and the angle from
+the pole, as the Earth's flattening does. Both may drift.
 """
 
 from datetime import datetime
@@ -16,10 +16,12 @@ from platmag.arrays import Floats
 from platmag.producer.calibration.alignment import FIELD_SCALE_NT
 from platmag.producer.calibration.fitted import Array, Fitted
 from platmag.producer.calibration.solver.blocks import Patterns, outer_rows, sparse_rows
+from platmag.producer.calibration.solver.observations import Observations
 from platmag.producer.calibration.timeline import time_hats
 from platmag.producer.preparation.rows import AlignedRows
 
 _SUN_SPLINES, _ORBIT_SPLINES = 48, 12
+_SLIGHTEST_NT, _LARGEST_NT = 1.0, 2000.0
 _HARMONICS, _SPLINES_A_SECTOR = 4, 4
 _DAYS_A_KNOT, _MOST_KNOTS = 6, 10
 
@@ -37,6 +39,20 @@ class Pointing(Fitted):
         """Shape (rows, 3, 1 + draws), in nT."""
         block = Patterns(_turns(field), _basis(self.knots, rows))
         return block.effect(self.angles.reshape(block.size, -1))
+
+
+def repeats_with_the_orbit(rows: AlignedRows, levels: Observations) -> bool:
+    """Whether the misfit does so by more than the reference's own errors may."""
+    weight, misfit = levels.weights.across, levels.misfit.mean(axis=2)
+    for angle in (rows.sun_angle, rows.orbit_angle):
+        sector = (angle[levels.rows] / (2 * np.pi) % 1 * _SUN_SPLINES).astype(int)
+        sums = np.array([np.bincount(sector, weight * each) for each in misfit.T])
+        if (
+            np.sum(sums**2 / (np.bincount(sector, weight) + 1e-300))
+            > _SLIGHTEST_NT**2 * weight.sum()
+        ):
+            return True
+    return False
 
 
 def pointing_block(rows: AlignedRows) -> tuple[Patterns, list[datetime]]:
@@ -65,6 +81,7 @@ def pointing_block(rows: AlignedRows) -> tuple[Patterns, list[datetime]]:
         _basis(knots, rows),
         scipy.linalg.block_diag(*mixings),
         families=np.unique(np.concatenate(families), axis=0, return_inverse=True)[1],
+        prior_nt=_LARGEST_NT,
         common=True,
     )
     return block, knots

@@ -11,7 +11,8 @@ from platmag.producer.calibration.following.walk import WANDERS, RandomWalk
 from platmag.producer.calibration.solver.keeping import surplus
 from platmag.producer.calibration.solver.windows import ORBIT_S
 
-_SMALLEST_JUMP_S = 0.15
+_SLIGHTEST_S, _SMALLEST_JUMP_S = 0.02, 0.15
+"""The first is worth about a nanotesla."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ def follow_clock(series: ResidualSeries, rate: Floats, northward: Bools) -> Foll
     best = next(
         n for n, own in enumerate(gains) if all(surplus(each - own, 1) <= 0 for each in gains[n:])
     )
-    if surplus(gains[best], 2 + len(begun)) <= 0:
+    is_slight = np.abs(fit.sizes(WANDERS[best])).max() < _SLIGHTEST_S
+    if is_slight or surplus(gains[best], 2 + len(begun)) <= 0:
         return None
     wander = WANDERS[best]
     as_fitted = series.less(fit.sizes(wander)[:, None] * rate)

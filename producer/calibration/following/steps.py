@@ -12,7 +12,7 @@ from platmag.arrays import Floats, Ints
 from platmag.frames import lengths
 from platmag.producer.calibration.following.residuals import CERTAIN, ResidualSeries, has_begun
 from platmag.producer.calibration.solver.keeping import Sweep
-from platmag.producer.calibration.solver.weights import LOCAL_S, Weights
+from platmag.producer.calibration.solver.weights import Weights
 from platmag.producer.calibration.solver.windows import ORBIT_S, Windows
 
 SMALLEST_NT = 3.0
@@ -58,7 +58,8 @@ def follow_steps(series: ResidualSeries, *, free_start: bool) -> list[Step]:
         located = _located(series, about_level, rows, chain.sizes(rows, sharp)[0])
         sharp = np.array([row for row, own in located.items() if _is_certain(own, row)], int)
         rows = chain.chosen(np.array(sorted(located), int), sharp)
-        rows = chain.chosen(_without_false_pulses(series, rows), sharp)
+        rows, sharp = _apart(windows, rows[rows < max(count - windows.rows(ORBIT_S), 1)], sharp)
+        rows = chain.chosen(rows, sharp)
     if not (len(rows) or free_start):
         return []
     rows = np.union1d(rows, 0)
@@ -86,23 +87,13 @@ def _is_certain(begun: Floats, row: int) -> bool:
     return bool(row and begun[row] - begun[row - 1] > 0.9)
 
 
-def _without_false_pulses(series: ResidualSeries, rows: Ints) -> Ints:
-    """Two steps within an orbit must lie minutes apart, with a steady offset between them."""
-    windows, kept = series.windows, np.ones(len(rows), bool)
-    reach = windows.rows(ORBIT_S)
-    for number in np.flatnonzero((np.diff(rows) < reach) & (rows[:-1] > 0)):
-        start, end = rows[number : number + 2]
-        between = series.values[start:end][series.low_latitude[start:end]]
-        if end - start > windows.rows(LOCAL_S) and len(between):
-            size = lengths(series.jumps[[start, end]]).max()
-            around = series.values[max(start - reach, 0) : start][
-                series.low_latitude[max(start - reach, 0) : start]
-            ]
-            usual = 2 * np.sqrt(around.var(axis=0).sum()) if len(around) else 0
-            if np.sqrt(between.var(axis=0).sum()) < min(size / 3, usual):
-                continue
-        kept[number : number + 2] = False
-    return rows[kept]
+def _apart(windows: Windows, rows: Ints, sharp: Ints) -> tuple[Ints, Ints]:
+    """Steps within an orbit of each other count as one, whose jump says nothing of its size.
+
+    So short a pulse may as well be a fault of the attitude, and is left to the outlier rule.
+    """
+    far = np.diff(rows, prepend=-np.inf, append=len(windows.seconds)) > windows.rows(ORBIT_S)
+    return rows[far[:-1]], np.intersect1d(sharp, rows[far[:-1] & far[1:]])
 
 
 class _Chain:

@@ -67,19 +67,17 @@ class Sweep:
         worth: Floats = np.abs(np.einsum("bis,bis->b", right, np.linalg.solve(own, right)))
         return worth
 
-    def beyond_the_others(self, columns: Ints) -> tuple[Ints, Floats, Floats]:
-        """The columns inside and these; the mixtures of them that are these, less what the
-        others can make; and the fit of the others alone."""
+    def beyond_the_others(self, columns: Ints) -> tuple[Floats, Floats]:
+        """The mixtures of columns that are these, less what the others inside can make; and the
+        fit of the others alone."""
         others = np.setdiff1d(np.flatnonzero(self.inside), columns)
         shared, fit = self._matrix[np.ix_(others, columns)], self._matrix[others, self._size :]
         if self.inside[columns[0]]:
             shared = -shared @ self._pivot(columns)
             fit = fit + shared @ self._matrix[columns, self._size :]
-        return (
-            np.concatenate([others, columns]),
-            np.concatenate([-shared, np.eye(len(columns))]),
-            np.concatenate([fit, np.zeros((len(columns), fit.shape[1]))]),
-        )
+        mixtures, alone = (np.zeros((self._size, each.shape[1])) for each in (shared, fit))
+        mixtures[others], mixtures[columns], alone[others] = -shared, np.eye(len(columns)), fit
+        return mixtures, alone
 
     def _pivot(self, columns: Ints) -> Floats:
         own = self._matrix[np.ix_(columns, columns)]
@@ -113,9 +111,8 @@ class Trial:
 
     def _beyond_the_others(self, columns: Ints) -> tuple[Floats, Floats, Floats, Floats]:
         """The folds' equations and the prior's, for what the other columns cannot make."""
-        used, mixtures, others = self.sweep.beyond_the_others(columns)
-        square = np.ix_(used, used)
-        products = np.array([mixtures.T @ each[square] for each in self._equations.gram])
-        right = mixtures.T @ self._equations.right[:, used] - products @ others
-        prior = mixtures.T * self._penalty[used]
+        mixtures, others = self.sweep.beyond_the_others(columns)
+        products = mixtures.T @ self._equations.gram
+        right = mixtures.T @ self._equations.right - products @ others
+        prior = mixtures.T * self._penalty
         return products @ mixtures, right, prior @ mixtures, prior @ others

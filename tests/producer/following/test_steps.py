@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from made_up_fits import Orbit
+from small_mission import rms
 
 from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.following.states import Following, follow
@@ -41,15 +42,26 @@ def test_nature_makes_no_step(seed):
 
 @pytest.mark.parametrize("step_s", [4, 16])
 @pytest.mark.parametrize("latitude", [10, 70])
-def test_a_step_of_five_nanotesla_is_placed_and_sized(latitude, step_s):
+def test_a_step_of_five_nanotesla_is_placed(latitude, step_s):
     orbit = Orbit(step_s=step_s)
     row = first_row(orbit, 110_000, latitude)
     start, step = steps_in(orbit, step_at(orbit, row, STEP_NT))
     assert start.row == 0
     assert start.size_nt == pytest.approx(0, abs=0.5)
-    assert step.size_nt == pytest.approx(STEP_NT, abs=0.5)
     assert abs(step.row - row) * step_s < 600
     assert (step.begun[0], step.begun[-1]) == (0, 1)
+
+
+def test_a_step_is_sized_as_well_as_by_plain_means_that_know_its_row():
+    errors, plain = [], []
+    for seed in range(8):
+        orbit = Orbit(seed=seed)
+        row, rest = first_row(orbit, 110_000, 10), orbit.noise() + orbit.nature()
+        fields = orbit.field + step_at(orbit, row, STEP_NT) + rest
+        _, (_, step) = followed(orbit, fields[:, None]).steps
+        errors.append(step.size_nt - STEP_NT)
+        plain.append(rest[row:][orbit.low[row:]].mean(0) - rest[:row][orbit.low[:row]].mean(0))
+    assert rms(errors) < 1.1 * rms(plain)
 
 
 def test_large_steps_are_placed_at_their_rows():
