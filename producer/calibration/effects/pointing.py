@@ -43,14 +43,12 @@ class Pointing(Fitted):
 
 def repeats_with_the_orbit(rows: AlignedRows, levels: Observations) -> bool:
     """Whether the misfit does so by more than the reference's own errors may."""
-    weight, misfit = levels.weights.across, levels.misfit.mean(axis=2)
+    levels = levels[rows.quiet[levels.rows] & (levels.weights.across > 0)]
+    misfit = np.clip(levels.misfit.mean(axis=2), -_LARGEST_NT / 10, _LARGEST_NT / 10)
     for angle in (rows.sun_angle, rows.orbit_angle):
         sector = (angle[levels.rows] / (2 * np.pi) % 1 * _SUN_SPLINES).astype(int)
-        sums = np.array([np.bincount(sector, weight * each) for each in misfit.T])
-        if (
-            np.sum(sums**2 / (np.bincount(sector, weight) + 1e-300))
-            > _SLIGHTEST_NT**2 * weight.sum()
-        ):
+        sums = np.array([np.bincount(sector, each) for each in misfit.T])
+        if np.sum(sums**2 / np.maximum(np.bincount(sector), 1)) > _SLIGHTEST_NT**2 * len(misfit):
             return True
     return False
 
