@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
-from small_mission import SENSORS, TRUE, build, make_table
+from small_mission import SENSORS, TRUE, TRUE_IN_SATELLITE, add_field, build, make_table
 from validation.spoiling import Rows, rewrite, run_only
 
 from platmag.mission import load_mission
@@ -45,6 +45,20 @@ def test_noise_in_the_control_does_not_flatten_the_slope(small):
     table[columns] += np.random.default_rng(0).normal(0, 35, (len(table), len(columns)))
     table.to_parquet(mission.data_dir / "data.parquet")
     assert slopes(mission, release) == pytest.approx([1, 1], abs=0.025)
+
+
+def test_a_pointing_error_that_the_product_corrects_is_not_taken_for_lost_signal(small):
+    mission, release, table = small
+    phase = 2 * np.pi * 16 * np.arange(len(table)) / 5550
+    turn = np.outer(np.radians(0.1) * np.sin(5 * phase), [1, 0, 0])
+    add_field(table, np.cross(turn, table[TRUE_IN_SATELLITE]))
+    table.to_parquet(mission.data_dir / "data.parquet")
+    assert slopes(mission, release) == pytest.approx([1, 1], abs=0.03)
+    rows = Rows.of(release)
+    rows.set_residual(rows.residual * np.where(rows["QDLatitude"] < -60, 0.85, 1)[:, None])
+    rewrite(release, rows)
+    check = run_only(["polar_signal"], mission, release).checks["polar_signal"]
+    assert check.status == "failed"
 
 
 def test_a_large_stream_read_in_spans_gives_the_same_features(small, monkeypatch):

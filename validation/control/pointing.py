@@ -7,8 +7,8 @@ from platmag.frames import unit_vectors
 from platmag.validation.reading.sample import RowsWithReadings
 
 _BAND_DEGREES = 4
-_ACROSS_OVER_ALONG, _SMALLEST_NT = 2.0, 5.0
-"""Errors that are alike in all directions give 1.4. A lesser size may be the reference's."""
+_SMALLEST_NT = 5.0
+"""A lesser error may be the reference's."""
 
 
 def phase_terms(sample: RowsWithReadings, span: Ints) -> Floats:
@@ -18,11 +18,17 @@ def phase_terms(sample: RowsWithReadings, span: Ints) -> Floats:
 
 
 def has_pointing_error(sample: RowsWithReadings, span: Ints, residual: Floats) -> bool:
-    """On quiet rows at low latitudes. Currents change the field's strength, and a turn does not."""
-    terms, direction = phase_terms(sample, span), unit_vectors(sample.reference)
-    along = (residual * direction).sum(axis=1, keepdims=True)
-    across_nt, along_nt = (
-        np.sqrt(np.sum((terms.T @ part).T ** 2 / terms.sum(axis=0)) / len(terms))
-        for part in (residual - along * direction, along)
+    """On quiet rows at low latitudes. Outside daytime, nature hardly repeats with the orbit."""
+    night = ~sample.is_daytime
+    if not night.any():
+        return False
+    terms, direction = (
+        phase_terms(sample[night], span[night]),
+        unit_vectors(sample.reference[night]),
     )
-    return bool(across_nt > max(_ACROSS_OVER_ALONG * along_nt, _SMALLEST_NT))
+    across = np.cross(residual[night], direction)
+    repeating = np.sum((across.T @ terms) ** 2 / terms.sum(axis=0))
+    by_chance = (
+        (np.sum(across**2) - repeating) * terms.shape[1] / max(len(terms) - terms.shape[1], 1)
+    )
+    return bool(repeating - by_chance > _SMALLEST_NT**2 * len(terms))

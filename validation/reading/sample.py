@@ -25,6 +25,8 @@ class RowsWithReadings:
     """In degrees: the latitude going north, and 180 less it going south."""
 
     is_quiet: Bools
+    is_daytime: Bools
+
     quaternion: Floats
     readings: Floats
     """Shape (rows, sensors, 3), in each sensor's own axes; NaN where a sensor gave none."""
@@ -42,6 +44,7 @@ class RowsWithReadings:
             month["QDLatitude"][rows],
             np.where(northward, latitude[rows], 180 - latitude[rows]),
             month["SPLIT"][rows] > 0,
+            month.is_daytime[rows],
             quaternion,
             month.readings(rows),
             rotated(inverse, month.reference_nec[rows]),
