@@ -1,8 +1,8 @@
 """Write what this platmag stores, as fixtures that every later platmag must open.
 
-    python scripts/write_format_fixtures.py tests/fixtures/format_N
+    python scripts/write_format_fixtures.py tests/fixtures/format_N [METHOD ...]
 
-Run it once for each new format version, and never again for that one. All data is simulated.
+With methods named, only their calibrations are written, and no archive. Run it once for each new format version, and never again for that one. All data is simulated.
 """
 
 import shutil
@@ -36,8 +36,11 @@ CALIBRATION_FILES = ("manifest.json", "feature_list.csv")
 
 
 def simulate(folder):
-    """A mission that needs a time shift, slow changes, and more than products of its features."""
-    made = platmag.simulate(folder, start="2011-07-25", days=60, features=60, seed=11)
+    """A mission that needs a time shift, slow changes, memory, pointing and followed states."""
+    effects = ["pointing", "switched_load", "clock_wander", "eddy_currents"]
+    made = platmag.simulate(
+        folder, start="2011-07-25", days=60, features=60, seed=11, effects=effects
+    )
     for path in folder.glob("mag_*.parquet"):
         table = pd.read_parquet(path)
         currents = pd.read_parquet(str(path).replace("mag_", "hk_")).set_index("time")
@@ -85,18 +88,20 @@ def keep_calibration(release, applied, folder):
     expected.to_netcdf(folder.with_suffix(".nc"), encoding=encoding)
 
 
-def main(target):
+def main(target, methods):
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         whole = simulate(scratch / "whole")
         mission = cut(whole.parent, target / "mission")
-        for method in ("hybrid", "analytic", "neural"):
+        for method in methods or ("hybrid", "analytic", "neural"):
             source = platmag.build(whole, "0101", scratch / method, method=method).path
             applied = platmag.build(mission, "0102", scratch / method, calibration=source).path
             keep_calibration(source, applied, target / "calibrations" / method)
+        if methods:
+            return
         hybrid = target / "calibrations" / "hybrid"
         platmag.release(mission, target / "archive", "0101", scratch / "tiny", calibration=hybrid)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -15,9 +15,9 @@ import platmag
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-@pytest.fixture(params=sorted(FIXTURES.glob("format_*")), ids=lambda path: path.name)
+@pytest.fixture(params=sorted(path.parent.name for path in FIXTURES.glob("format_*/archive")))
 def stored(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "stored")
+    return shutil.copytree(FIXTURES / request.param, tmp_path / "stored")
 
 
 def assert_as_expected(product, stored, method):
@@ -38,6 +38,15 @@ def test_the_first_hybrid_fixture_has_every_optional_part():
     assert calibration["model"]["network"]
     assert calibration["model"]["refinement"]
     assert calibration["time_shifts"]["magnetometers"]["applied"]
+
+
+def test_the_second_hybrid_fixture_has_the_parts_that_the_first_lacks():
+    path = FIXTURES / "format_2" / "calibrations" / "hybrid" / "calibration" / "model.json"
+    calibration = json.loads(path.read_text())
+    assert calibration["format_version"] == 2
+    assert calibration["model"]["pointing"]
+    assert calibration["model"]["following"]["loads"]
+    assert any(feature["source"]["memory"] for feature in calibration["features"])
 
 
 def test_intake_and_open_read_the_archive(stored):
@@ -83,8 +92,12 @@ def test_a_newer_version_is_published_beside_it(stored, tmp_path):
         assert_as_expected(product, stored, "hybrid")
 
 
-@pytest.mark.parametrize("method", ["hybrid", "analytic", "neural"])
-def test_a_stored_calibration_gives_the_same_field(stored, tmp_path, method):
+@pytest.mark.parametrize(
+    ("version", "method"),
+    sorted((path.parents[1].name, path.stem) for path in FIXTURES.glob("*/calibrations/*.nc")),
+)
+def test_a_stored_calibration_gives_the_same_field(tmp_path, version, method):
+    stored = shutil.copytree(FIXTURES / version, tmp_path / "stored")
     mission, calibration = stored / "mission" / "mission.toml", stored / "calibrations" / method
     release = platmag.build(mission, "0102", tmp_path / "out", calibration=calibration)
     product = open_release(release.path)

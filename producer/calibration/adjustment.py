@@ -8,7 +8,8 @@ import numpy as np
 from platmag.arrays import Bools, Floats
 from platmag.frames import lengths, unit_vectors
 from platmag.producer.calibration.alignment import FIELD_SCALE_NT, Alignment
-from platmag.producer.calibration.data import Measurements, Targets
+from platmag.producer.calibration.combination import Combination
+from platmag.producer.calibration.data import MIN_ROWS, Measurements, Targets
 from platmag.producer.calibration.linear.model import Linear, Sensor
 from platmag.producer.calibration.linear.terms import (
     Term,
@@ -127,6 +128,15 @@ class Adjustment:
         for name in features_of(self.terms):
             whole &= ~(features.filled.get(name, ~whole) | features.far.get(name, ~whole))
         return np.asarray(self.present.any(axis=1) & (whole | (whole.mean() < 0.5)))
+
+    def combination(self, preferred: Bools | None = None) -> Combination:
+        """From the trusted rows, or the `preferred` ones of them if each sensor has enough."""
+        rows = self.targets.trusted & self.complete
+        if preferred is not None and self.present[rows & preferred].sum(axis=0).min() >= MIN_ROWS:
+            rows &= preferred
+        return Combination.fit(
+            (self.fields() - self.followed - self.targets.reference[:, None])[rows]
+        )
 
     def observations(self, *, searching: bool = False) -> list[Observations]:
         """The levels, and the changes. An absent sensor is given the others' misfit."""
