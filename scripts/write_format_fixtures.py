@@ -2,7 +2,8 @@
 
     python scripts/write_format_fixtures.py tests/fixtures/format_N [METHOD ...]
 
-With methods named, only their calibrations are written, and no archive. Run it once for each new format version, and never again for that one. All data is simulated.
+With methods named, only their calibrations are written, and no archive.
+Run it once for each new format version, and never again for that one. All data is simulated.
 """
 
 import shutil
