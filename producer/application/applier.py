@@ -46,6 +46,7 @@ class Applier:
         prediction, late_s = calibrated.prediction, self.store.shift_s + calibrated.late_s
         filled |= prediction.filled
         outlier = self.calibration.outliers.flag(rows, replace(prediction, filled=filled | far))
+        outlier |= calibrated.unsettled
         if late_s.any():
             outlier |= isolated(rows.time)
         departures = self.feature_store.load(self.watched, numbers, rows)

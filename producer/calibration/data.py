@@ -99,6 +99,8 @@ class Calibrated:
     late_s: Floats
     """How much later each row was read, beyond the magnetometers' common shift."""
     followed: list[dict[str, Any]]
+    unsettled: Bools | bool = False
+    """Where a followed state is known to be wrong."""
 
 
 def in_blocks(count: int) -> list[Ints]:

@@ -53,7 +53,7 @@ class HybridModel(Model):
         ]
         fields, covariance = map(np.concatenate, zip(*parts, strict=True))
         late_s = np.full(len(rows), np.mean(self.sensor_shifts_s or 0))
-        extra_noise, listed = None, []
+        extra_noise, listed, unsettled = None, [], np.zeros(len(rows), bool)
         if usable.sum() >= MIN_ROWS:
             states = follow(self.following, self.combination, fields[usable], rows[usable])
             last = np.maximum(np.cumsum(usable) - 1, 0)
@@ -63,11 +63,12 @@ class HybridModel(Model):
                 late_s += states.clock.late_s[last]
             covariance += states.covariance[last]
             extra_noise, listed = states.extra_noise[last], states.listed()
+            unsettled = states.unsettled[last]
         else:
             covariance += self.following.unfollowed(rows)
         prediction = self.combination.predict(fields, extra_noise)
         covariance += self.uncertainty.scaled(prediction.covariance, rows)
-        return Calibrated(replace(prediction, covariance=covariance), late_s, listed)
+        return Calibrated(replace(prediction, covariance=covariance), late_s, listed, unsettled)
 
     def feature_roles(self) -> dict[str, str]:
         roles: dict[str, dict[str, None]] = {}

@@ -64,7 +64,8 @@ class OrbitalFit:
         self._calm = (states.extra_noise.sum(axis=1) == 0)[last]
         self._ring_nt = states.ring_nt[last, None]
         # Their means are left to the steady parts of the calibration.
-        fit.followed = (states.offsets - states.offsets.mean(axis=0))[last] + self._ring_nt
+        offsets = states.offsets - states.offsets.mean(axis=0)
+        fit.followed = offsets[last] + self._ring_nt
         if clock := states.clock:
             late_s = (clock.late_s - clock.late_s.mean())[last]
             fit.followed += (late_s[:, None] * rows.reference_rate)[:, None]
@@ -75,7 +76,8 @@ class OrbitalFit:
             update={
                 "stepping": bool(steps),
                 "pace_nt": states.pace_nt,
-                "clock_s": float(clock.late_s.std()) if clock else 0.0,
+                "clock_s": float(np.abs(late_s).max()) / 2 if clock else 0.0,
+                "offset_nt": (np.abs(offsets).max(axis=(0, 1)) / 2).tolist(),
             }
         )
         if series := [*(own.mean for _, own in states.loads), *steps]:

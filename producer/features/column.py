@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from platmag.arrays import Floats, Ints, evenly
-from platmag.producer.features.feature import FeatureSource, Filling
+from platmag.producer.features.feature import FeatureSource, Filling, Scaling
 from platmag.producer.features.memory import History
 from platmag.streams.channel import Continuous, States
 from platmag.streams.housekeeping import MAX_TEXT_STATES
@@ -36,6 +36,10 @@ class HousekeepingColumn:
                 continue
             if source.state not in histories:
                 samples = encode(source, self.labels, self.channel.values)
+                if isinstance(self.channel, Continuous) and (known := np.isfinite(samples)).any():
+                    samples = np.where(
+                        Scaling.of(samples[known]).glitches(samples), np.nan, samples
+                    )
                 histories[source.state] = History(self.channel, samples, tai_us + self.lookup_us)
             yield (
                 source,

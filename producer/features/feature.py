@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from platmag.arrays import Bools, Floats, Ints
 from platmag.producer.features.memory import Memory
@@ -11,6 +12,8 @@ from platmag.producer.features.memory import Memory
 # Training's range is taken between these quantiles, so that a glitch does not stretch it.
 _RANGE_QUANTILES = (0.001, 0.999)
 _FAR_IN_RANGES = 3.0
+_LONGEST_GLITCH = 4
+"""In samples, as telemetry is spoilt by the packet."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,13 @@ class Scaling:
         margin = _FAR_IN_RANGES * (high - low)
         clipped = np.clip(known, low - margin, high + margin)
         return Scaling(*map(float, (clipped.mean(), clipped.std(), low - margin, high + margin)))
+
+    def glitches(self, values: Floats) -> Bools:
+        """Brief leaps far outside the range, which a memory would carry into sound rows."""
+        far = (values < self.lowest) | (values > self.highest)
+        return (
+            far & ~median_filter(far, 2 * _LONGEST_GLITCH + 1, mode="mirror") if far.any() else far
+        )
 
     def standardise(self, values: Floats) -> Floats:
         return ((values - self.mean) / self.std).astype(np.float32)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import median_filter
 
 from platmag.arrays import Bools, Floats
 from platmag.producer.features.feature import Scaling
@@ -18,8 +17,6 @@ from platmag.streams.states import are_states
 from platmag.streams.stream import typical_step_us
 
 _STREAM = "X"
-_LONGEST_GLITCH = 2
-"""In samples."""
 
 
 @dataclass
@@ -88,14 +85,10 @@ def later_channel(table: TimedTable, name: str, trained: Continuous | States) ->
 
 
 def _measured(values: Floats, trained: Floats) -> Bools:
-    """Neither a gap nor a glitch: a brief leap far outside training's range, which a memory would
-    carry into the sound rows around it."""
+    """Neither a gap nor a glitch."""
     known = np.isfinite(values)
     if known.any() and len(trained):
-        scaling, own = Scaling.of(trained), values[known]
-        far = (own < scaling.lowest) | (own > scaling.highest)
-        lasting = median_filter(far, 2 * _LONGEST_GLITCH + 1, mode="mirror")
-        known[known] = ~far | lasting
+        known[known] = ~Scaling.of(trained).glitches(values[known])
     return known
 
 

@@ -8,6 +8,8 @@ import pytest
 import xarray as xr
 from made_up_fits import equations_of, levels, surplus_of
 from scipy.interpolate import make_interp_spline
+from scipy.signal import lfilter
+from scipy.spatial.transform import Rotation
 from small_mission import (
     MISSION,
     NOISE_NT,
@@ -19,6 +21,8 @@ from small_mission import (
     make_table,
     open_release,
     rms,
+    wdc_line,
+    write_mission,
 )
 
 import platmag
@@ -113,6 +117,49 @@ def test_a_sensor_that_reads_only_noise_is_left_out(tmp_path):
     _, product = build(tmp_path, table)
     assert rms(errors(product, table)) < 1.25 * NOISE_NT / np.sqrt(2)
     assert (product.B_FLAG > 0).mean() < 0.02
+
+
+def test_a_pulse_too_brief_to_correct_is_flagged(tmp_path):
+    table = make_table(days=3)
+    pulse = (table.index // 150 == 60) | (table.index >= len(table) - 200)
+    add_field(table, np.outer(pulse, [24, 0, 32]))
+    _, product = build(tmp_path, table)
+    flagged = product.B_FLAG.values > 0
+    assert flagged[pulse].all()
+    assert flagged[~pulse].mean() < 0.01
+
+
+def test_a_storm_that_the_reference_lacks_leaves_the_quiet_days_alone(tmp_path):
+    table = make_table(days=5)
+    seconds = 16.0 * np.arange(len(table))
+    dst = np.interp(seconds, [4 * 86_400 + 7200, 4.3 * 86_400, 5 * 86_400], [0, -150, -50])
+    uniform = (
+        Rotation.from_quat(table[["q1", "q2", "q3", "q4"]].to_numpy(copy=True))
+        .inv()
+        .apply([0.05, -0.16, 0.99])
+    )
+    add_field(table, dst[:, None] * uniform)
+    mission, days = write_mission(tmp_path, table), pd.date_range(START, periods=5)
+    hourly = dst[::225].round().astype(int).reshape(5, 24) - 5
+    (tmp_path / "dst.wdc").write_text("\n".join(map(wdc_line, days, hourly)))
+    product = open_release(platmag.build(mission, "0101", tmp_path / "out").path)
+    calm = (product.Timestamp < days[4]) & (product.B_FLAG == 0)
+    assert calm.sum() > 20_000
+    assert rms(errors(product, table)[calm]) < 1.2 * FLOOR_NT
+
+
+def test_a_glitch_in_a_column_does_not_live_on_in_its_lag(tmp_path):
+    table = make_table(days=3)
+    seconds, kept = 16.0 * np.arange(len(table)), np.exp(-16 / 600)
+    table["box"] = 5 * np.sign(np.sin(seconds / 500 + np.sin(seconds / 3100))) + np.sin(
+        seconds / 777
+    )
+    add_field(table, np.outer(lfilter([1 - kept], [1, -kept], table.box), [8, -5, 3]))
+    table.loc[9000:9002, "box"] = 135
+    _, product = build(tmp_path, table)
+    after = (table.index // 100 == 90) & (product.B_FLAG.values == 0)
+    assert after.sum() > 90
+    assert rms(errors(product, table)[after]) < 1.5 * FLOOR_NT
 
 
 def test_no_shift_is_applied_where_there_is_none(built):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from platmag.arrays import Floats, Times
+from platmag.arrays import Bools, Floats, Times
 from platmag.frames import unit_vectors
 from platmag.producer.calibration.combination import Combination
 from platmag.producer.calibration.data import MIN_ROWS
@@ -42,17 +42,13 @@ class Following(Fitted):
     loads: list[Load] = []
     noise_nt2: Array
     clock_s: float = 0.0
-    """How far the clock strayed in training, rms."""
+    offset_nt: list[float] = [0, 0, 0]
+    """How far the clock and the offsets strayed in training: half the farthest."""
 
     def unfollowed(self, rows: AlignedRows) -> Floats:
         """The covariance that the states add to rows that are too few to follow them."""
         late = self.clock_s * rows.reference_rate
-        covariance = late[:, :, None] * late[:, None]
-        for load in self.loads:
-            farthest = max(load.mean_state, load.states - 1 - load.mean_state)
-            vector = farthest / 2 * load.vectors_nt.mean(axis=0)
-            covariance += np.outer(vector, vector)
-        return covariance
+        return late[:, :, None] * late[:, None] + np.diag(np.square(self.offset_nt))
 
 
 @dataclass
@@ -66,7 +62,10 @@ class FollowedStates:
     """From doubt about the states: shape (rows, 3, 3)."""
     ring_nt: Floats
     """The natural field that was set aside: shape (rows, 3)."""
+    unsettled: Bools
+    """Where the offset leaves its level for too short a time to be corrected."""
     clock: FollowedClock | None = None
+
     pace_nt: list[float] = field(default_factory=list)
     wander_freedom: float = 0.0
 
@@ -136,6 +135,7 @@ def follow(
         np.zeros(fields.shape),
         np.zeros((len(rows), 3, 3)),
         np.zeros((len(rows), 3)),
+        np.zeros(len(rows), bool),
     )
     # Weights from the errors would cancel part of any state that the sensors see differently.
     by_noise = np.diag(np.repeat(following.noise_nt2, 3))
@@ -168,7 +168,9 @@ def follow(
     if states.loads:
         series = set_ring_aside(timing + loads)
         timing = clock_field(series.less(loads))
-    steps = follow_steps(series.less(timing + loads), free_start=following.stepping)
+    steps, states.unsettled = follow_steps(
+        series.less(timing + loads), free_start=following.stepping
+    )
     for step in steps:
         states.steps.append((None, step))
         states.add(step.begun, step.begun * (1 - step.begun), step.size_nt[None])
@@ -202,7 +204,7 @@ def _follow_each_sensor(
         if not level_strays(windows, apart[rows]):
             continue
         series = ResidualSeries(windows, apart[rows], direction[rows], everywhere)
-        for step in follow_steps(series, free_start=False):
+        for step in follow_steps(series, free_start=False)[0]:
             begun = step.begun[np.maximum(np.cumsum(rows) - 1, 0)]
             states.steps.append((sensor, replace(step, begun=begun)))
             states.offsets[:, sensor] += begun[:, None] * step.size_nt

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from platmag.arrays import Floats, Ints
+from platmag.arrays import Bools, Floats, Ints
 from platmag.frames import lengths
 from platmag.producer.calibration.following.residuals import CERTAIN, ResidualSeries, has_begun
 from platmag.producer.calibration.solver.keeping import Sweep
-from platmag.producer.calibration.solver.weights import Weights
+from platmag.producer.calibration.solver.weights import LOCAL_S, Weights
 from platmag.producer.calibration.solver.windows import ORBIT_S, Windows
 
 SMALLEST_NT = 3.0
@@ -44,8 +44,11 @@ def level_strays(windows: Windows, values: Floats) -> bool:
     return bool(lengths(np.median(orbits, axis=1)).max() > SMALLEST_NT / 2)
 
 
-def follow_steps(series: ResidualSeries, *, free_start: bool) -> list[Step]:
-    """One at row 0 is an offset from the start. With `free_start`, or any step, there is one."""
+def follow_steps(series: ResidualSeries, *, free_start: bool) -> tuple[list[Step], Bools]:
+    """The steps, and the rows of levels that are too brief to correct.
+
+    One at row 0 is an offset from the start. With `free_start`, or any step, there is one.
+    """
     windows, count = series.windows, len(series.values)
     # The weights must not take a step for a reason to doubt the rows after it.
     about_level = series.less(windows.median(series.values, _PIECE_S))
@@ -53,17 +56,23 @@ def follow_steps(series: ResidualSeries, *, free_start: bool) -> list[Step]:
     chain = _Chain(series, about_level.lasting_weights, edges)
     sharp = series.sharpest(chain.jump_weights, CERTAIN / 2)[:_MOST_JUMPS]
     rows = chain.chosen(np.union1d(sharp, edges), sharp)
+    brief = np.zeros(count, bool)
     for _ in range(2):
         rows = np.union1d(rows, 0)
         located = _located(series, about_level, rows, chain.sizes(rows, sharp)[0])
         sharp = np.array([row for row, own in located.items() if _is_certain(own, row)], int)
         rows = chain.chosen(np.array(sorted(located), int), sharp)
+        bounds = np.union1d(rows, [0, count])
+        brief |= np.repeat(np.diff(bounds) <= windows.rows(ORBIT_S), np.diff(bounds)) & (
+            len(bounds) > 2
+        )
         rows, sharp = _apart(windows, rows[rows < max(count - windows.rows(ORBIT_S), 1)], sharp)
         rows = chain.chosen(rows, sharp)
+    brief = windows.mean(1.0 * brief, 2 * LOCAL_S) > 1e-6  # the aurora can hide an edge
     if not (len(rows) or free_start):
-        return []
+        return [], brief
     rows = np.union1d(rows, 0)
-    return list(map(Step, [located[row] for row in rows], *chain.sizes(rows, sharp)))
+    return list(map(Step, [located[row] for row in rows], *chain.sizes(rows, sharp))), brief
 
 
 def _located(
@@ -90,7 +99,7 @@ def _is_certain(begun: Floats, row: int) -> bool:
 def _apart(windows: Windows, rows: Ints, sharp: Ints) -> tuple[Ints, Ints]:
     """Steps within an orbit of each other count as one, whose jump says nothing of its size.
 
-    So short a pulse may as well be a fault of the attitude, and is left to the outlier rule.
+    So short a pulse may as well be a fault of the attitude, so it is flagged instead.
     """
     far = np.diff(rows, prepend=-np.inf, append=len(windows.seconds)) > windows.rows(ORBIT_S)
     return rows[far[:-1]], np.intersect1d(sharp, rows[far[:-1] & far[1:]])
