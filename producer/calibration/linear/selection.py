@@ -29,7 +29,7 @@ _MOST_COLUMNS, _ROWS_PER_COLUMN = 300, 25
 _MOST_TURNS, _MOST_ROUNDS, _PATIENCE = 3, 5, 10
 _MEMORY_ROWS = 20_000
 _AMPLE_S = 4 * 86_400
-"""Of a mission's trusted rows. With more, the largest sources earn their places one by one."""
+"""Of a mission's trusted rows. With more, memories earn their places one by one."""
 _FILL_COST = 0.5
 """The share of the misfit that a term must remove for each share of rows that it marks filled."""
 
@@ -62,9 +62,8 @@ class Selection:
             self._pool.add_angles(shifts)
             fit.use_features(self._pool.values)
         memories = self._remember(shifts) if with_memory else []
-        self._choose(anew=bool(memories) or not self._begun)
+        self._choose(new_memories=bool(memories))
         self._begun = True
-
         self._pool.refresh(features_of(fit.terms), shifts)
         fit.use_features(self._pool.values)
         self.has_new_memory = bool(set(memories) & set(features_of(fit.terms)))
@@ -83,14 +82,13 @@ class Selection:
         fit.use_features(self._pool.values)
         return memories
 
-    def _choose(self, *, anew: bool) -> None:
+    def _choose(self, *, new_memories: bool) -> None:
         """What the changes explain gives the levels more weight, and so the two take turns."""
         fit = self._fit
         proposals = Proposals(fit.measurements.features, fit.field, fit.targets.trusted)
         is_short = fit.targets.trusted.sum() * fit.windows.step_s <= _AMPLE_S
-        if anew and (
-            is_short or self._always_prime
-        ):  # a lag, too, may gain nothing without its column
+        # A lag, too, may gain nothing without its column.
+        if not self._begun or (new_memories and (is_short or self._always_prime)):
             prime(fit, proposals)
         for _ in range(_MOST_TURNS):
             self._on_trusted_rows(proposals)
