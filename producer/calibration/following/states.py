@@ -48,7 +48,7 @@ class Following(Fitted):
     def unfollowed(self, rows: AlignedRows) -> Floats:
         """The covariance that the states add to rows that are too few to follow them."""
         late = self.clock_s * rows.reference_rate
-        return late[:, :, None] * late[:, None] + np.diag(np.square(self.offset_nt))
+        return np.asarray(late[:, :, None] * late[:, None] + np.diag(np.square(self.offset_nt)))
 
 
 @dataclass
