@@ -38,7 +38,7 @@ class Hybrid(Estimator[HybridModel]):
         fit = Adjustment(measurements, targets, self.timeline, alignments)
         selection = Selection(fit, self.pool, self.forced)
         fit.refit()
-        selection.extend(self.shifts)
+        selection.extend(self.shifts, with_angles=not self.rough)
         self._settle_shifts(fit)
         if self.rough:
             return HybridModel(linear=fit.linear(), combination=fit.combination())

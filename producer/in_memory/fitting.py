@@ -62,7 +62,7 @@ def fit_table(
     fit = ProjectedAdjustment.first_fit(measurements, targets, timeline, alignments)
     # A table's sources may be as large as the field, and then hide one another at any length.
     selection = Selection(fit, pool, forced, always_prime=True)
-    selection.extend(Shifts())
+    selection.extend(Shifts(), with_angles=True)
     for _ in range(_MOST_PASSES):
         fit.refit(selection.doubtful)
         terms = set(fit.terms)

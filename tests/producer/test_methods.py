@@ -162,7 +162,9 @@ def test_explain_ranks_the_planted_causes_above_the_decoys(simulation, built, tm
 
 @pytest.mark.parametrize(("method", "text"), [("analytic", NAMED), ("neural", SHORT_NEURAL)])
 def test_explain_works_for_any_method(tmp_path, method, text):
-    release, _ = build(tmp_path, text=text, method=method)
+    table = make_table()
+    table["wing"] = table.index * 1.7 % 360  # only `hybrid` adds an angle's sine and cosine
+    release, _ = build(tmp_path, table, text=text, method=method)
     found = platmag.explain(tmp_path / "mission.toml", release.path, out=tmp_path / "why", rows=4)
     impact = found.table.set_index("name").total_nT
     assert np.isfinite(impact).all()

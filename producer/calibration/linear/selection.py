@@ -54,11 +54,13 @@ class Selection:
     def doubtful(self) -> list[Hashable]:
         return [term for term in self._fit.terms[::-1] if term not in {*self.forced, *self._unseen}]
 
-    def extend(self, shifts: Shifts, *, with_memory: bool = False) -> None:
+    def extend(
+        self, shifts: Shifts, *, with_angles: bool = False, with_memory: bool = False
+    ) -> None:
         fit = self._fit
         if not fit.measurements.features.names:
             return
-        if not self._begun:
+        if with_angles:
             self._pool.add_angles(shifts)
             fit.use_features(self._pool.values)
         memories = self._remember(shifts) if with_memory else []
