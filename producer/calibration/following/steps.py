@@ -18,7 +18,7 @@ from platmag.producer.calibration.solver.windows import ORBIT_S, Windows
 SMALLEST_NT = 3.0
 """A lesser change of the mean may as well be the reference's error."""
 _PIECE_S, _WANDER_S = 2 * ORBIT_S, 8 * ORBIT_S
-_MOST_JUMPS = 60
+_MOST_JUMPS, _FAR_OUTSIDE = 60, 3.0
 _TAIL = 20.0
 """Degrees of freedom of Student's t for the jumps that nature makes."""
 _LARGEST_NT = 1e4
@@ -62,10 +62,8 @@ def follow_steps(series: ResidualSeries, *, free_start: bool) -> tuple[list[Step
         located = _located(series, about_level, rows, chain.sizes(rows, sharp)[0])
         sharp = np.array([row for row, own in located.items() if _is_certain(own, row)], int)
         rows = chain.chosen(np.array(sorted(located), int), sharp)
-        bounds = np.union1d(rows, [0, count])
-        brief |= np.repeat(np.diff(bounds) <= windows.rows(ORBIT_S), np.diff(bounds)) & (
-            len(bounds) > 2
-        )
+        starts = np.union1d(rows, 0)
+        brief |= _brief(about_level, starts, chain.sizes(starts, sharp)[0])
         rows, sharp = _apart(windows, rows[rows < max(count - windows.rows(ORBIT_S), 1)], sharp)
         rows = chain.chosen(rows, sharp)
     brief = windows.mean(1.0 * brief, 2 * LOCAL_S) > 1e-6  # the aurora can hide an edge
@@ -94,6 +92,15 @@ def _located(
 
 def _is_certain(begun: Floats, row: int) -> bool:
     return bool(row and begun[row] - begun[row - 1] > 0.9)
+
+
+def _brief(about_level: ResidualSeries, starts: Ints, sizes: Floats) -> Bools:
+    """The rows of levels that last less than an orbit, and lie far outside the usual scatter."""
+    low = about_level.values[about_level.low_latitude]
+    usual = np.median(lengths(low)) if len(low) else np.inf
+    large = np.pad(lengths(sizes[1:]) > _FAR_OUTSIDE * usual, 1)
+    rows = np.diff(starts, append=len(about_level.values))
+    return np.repeat((rows <= about_level.windows.rows(ORBIT_S)) & (large[:-1] | large[1:]), rows)
 
 
 def _apart(windows: Windows, rows: Ints, sharp: Ints) -> tuple[Ints, Ints]:
